@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pooch
 
+from ._files import atomic_write
+
 
 def home() -> Path:
     """Return the folder that downloads go to."""
@@ -27,10 +29,9 @@ def fetch(url: str, checksum: str) -> Path:
         return path
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with pooch.utils.temporary_file(str(path.parent)) as partial:
-            pooch.HTTPDownloader(timeout=60)(url, partial, None)
-            check_hash(Path(partial), checksum)
-            Path(partial).replace(path)
+        with atomic_write(path) as partial:
+            pooch.HTTPDownloader(timeout=60)(url, str(partial), None)
+            check_hash(partial, checksum)
     except OSError as error:
         raise OSError(
             f"Could not download {path.name} from {url} ({error}). Download it on another "
