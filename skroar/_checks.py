@@ -1,9 +1,13 @@
-"""Checks of parameters, with messages that say what is allowed."""
+"""Checks of parameters and arrays, with messages that say what is allowed."""
 
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.utils import check_array
 
 
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
@@ -20,3 +24,25 @@ def check_positive(name: str, value: Any, *, whole: bool = False, optional: bool
     if not (isinstance(value, Integral if whole else Real) and 0 < float(value) < math.inf):
         kind = "a whole number" if whole else "a number"
         raise ValueError(f"{name} must be {kind} above 0; got {value!r}.")
+
+
+def as_matrices(X: Any, *, allow_nan: bool = False) -> list[np.ndarray]:
+    """Return a representation's output as float32 (rows, frames) matrices; a vector is one row."""
+    if issparse(X):
+        raise TypeError("X must hold a matrix for each clip; sparse input is not supported.")
+    items = np.asarray(X) if hasattr(X, "__array__") else X
+    if len(items) == 0:
+        raise ValueError("X holds no clips.")
+    finite = "allow-nan" if allow_nan else True
+    matrices = []
+    for item in items:
+        array = np.asarray(item)
+        if array.ndim not in (1, 2) or (array.dtype.kind in "OU" and isinstance(item[0], str)):
+            raise ValueError(
+                "X must hold a matrix of shape (rows, frames) for each clip. Reshape your data, "
+                "or put a representation such as MFCC(size=None) before this step."
+            )
+        if array.dtype != np.float32 or not array.size or not np.isfinite(array).all():
+            array = check_array(np.atleast_2d(array), dtype=np.float32, ensure_all_finite=finite)
+        matrices.append(np.atleast_2d(array))
+    return matrices

@@ -1,0 +1,155 @@
+"""Leave whole days or whole bouts out."""
+
+import datetime
+import warnings
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import BaseCrossValidator
+from sklearn.utils import check_consistent_length
+
+from .._checks import check_positive
+from .._groups import column, encode, keep_bouts_whole, pack_groups, split_folds
+from .._times import BOUT_GAP, as_times, bouts_from_times, days_from_times
+
+
+class _LeaveGroupsOut(BaseCrossValidator):
+    __metadata_request__split: ClassVar = {"groups": True}
+
+    unit: ClassVar[str]
+    n_splits: int | None
+
+    def split(
+        self, X: Any, y: Any = None, groups: Any = None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield the positions of each fold's training and test clips."""
+        folds = self._folds(X, y, groups)
+        _warn_of_lone_animals(folds, y, column(X, "label"), self.unit)
+        yield from split_folds(folds)
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """Return the number of folds."""
+        return self.n_splits or int(self._folds(X, y, groups).max()) + 1
+
+    def find_groups(self, X: Any, y: Any = None, groups: Any = None) -> np.ndarray:
+        """Number the groups that this splitter keeps whole."""
+        for name in (self.unit, "time"):
+            groups = column(X, name) if groups is None else groups
+        if groups is None:
+            raise ValueError(
+                f"{type(self).__name__} needs each clip's {self.unit}: pass groups=... (with "
+                f"metadata routing, params={{'groups': ...}}), or give X a '{self.unit}' column."
+            )
+        check_consistent_length(X, y, groups)
+        ids = encode(groups)
+        return keep_bouts_whole(self._number(ids, as_times(groups), y), X, y)
+
+    def _number(self, ids: np.ndarray, times: pd.DatetimeIndex | None, y: Any) -> np.ndarray:
+        raise NotImplementedError
+
+    def _folds(self, X: Any, y: Any, groups: Any) -> np.ndarray:
+        check_positive("n_splits", self.n_splits, whole=True, optional=True)
+        if self.n_splits == 1:
+            raise ValueError("n_splits must be 2 or more, or None for a fold for each group.")
+        numbers = self.find_groups(X, y, groups)
+        found, needed = numbers.max() + 1, self.n_splits or 2
+        if found < needed:
+            raise ValueError(
+                f"{needed} folds need at least {needed} {self.unit}s, but there are only {found}. "
+                "Groups that share a bout count as one, so bout names must not repeat across days."
+            )
+        return numbers if self.n_splits is None else pack_groups(numbers, y, self.n_splits)
+
+
+class LeaveOneDayOut(_LeaveGroupsOut):
+    """Test on each day in turn, training on the others.
+
+    ``groups`` are dates, time stamps or ids; by default X's ``day`` column, else its ``time``
+    column. If X has a ``bout`` column, days that share a bout are tested together.
+
+    Parameters
+    ----------
+    n_splits : int, optional
+        Pack whole days into this many folds, spreading each animal evenly.
+    day_start : float or datetime.time, optional
+        The hour at which the day turns over, for time stamps. By default it is the quietest hour
+        in the data, so that a night of calling stays together.
+    per_animal : bool, default=False
+        Test on one animal's day at a time, as the lion paper did. Other animals' calls from that
+        day are then trained on.
+
+    Examples
+    --------
+    >>> times = ["2024-03-01 23:58", "2024-03-02 00:01", "2024-03-02 22:30"]
+    >>> [test.tolist() for _, test in LeaveOneDayOut().split(times, groups=times)]
+    [[0, 1], [2]]
+    """
+
+    unit = "day"
+
+    def __init__(
+        self,
+        n_splits: int | None = None,
+        *,
+        day_start: float | datetime.time | None = None,
+        per_animal: bool = False,
+    ) -> None:
+        self.n_splits = n_splits
+        self.day_start = day_start
+        self.per_animal = per_animal
+
+    def _number(self, ids: np.ndarray, times: pd.DatetimeIndex | None, y: Any) -> np.ndarray:
+        days = ids if times is None else encode(days_from_times(times, self.day_start))
+        if self.per_animal and y is None:
+            raise ValueError("per_animal=True needs y, each clip's animal.")
+        return encode(days, y) if self.per_animal else days
+
+
+class LeaveOneBoutOut(_LeaveGroupsOut):
+    """Test on each bout in turn, training on the others.
+
+    ``groups`` are ids or time stamps; by default X's ``bout`` column, else its ``time`` column.
+
+    Parameters
+    ----------
+    n_splits : int, optional
+        Pack whole bouts into this many folds, spreading each animal evenly.
+    max_gap : float, default=60
+        For time stamps: an animal's calls that are at most this many seconds apart are one bout.
+
+    Examples
+    --------
+    >>> times = ["2024-03-01 22:00:00", "2024-03-01 22:00:20", "2024-03-01 23:10:00"]
+    >>> [test.tolist() for _, test in LeaveOneBoutOut().split(times, ["Leo"] * 3, times)]
+    [[0, 1], [2]]
+    """
+
+    unit = "bout"
+
+    def __init__(self, n_splits: int | None = None, *, max_gap: float = BOUT_GAP) -> None:
+        self.n_splits = n_splits
+        self.max_gap = max_gap
+
+    def _number(self, ids: np.ndarray, times: pd.DatetimeIndex | None, y: Any) -> np.ndarray:
+        check_positive("max_gap", self.max_gap)
+        if times is None:
+            return ids
+        return bouts_from_times(times, np.zeros(len(ids)) if y is None else y, self.max_gap)
+
+
+def _warn_of_lone_animals(folds: np.ndarray, y: Any, names: pd.Series | None, unit: str) -> None:
+    if y is None:
+        return
+    animals = encode(y)
+    # cross_val_predict numbers the labels before it splits; the table still has their names.
+    named = names is not None and names.notna().all() and np.array_equal(encode(names), animals)
+    spread = pd.Series(folds).groupby(np.asarray(names if named else y)).nunique()
+    lone = spread.index[spread == 1]
+    if len(lone):
+        warnings.warn(
+            f"All the calls of {', '.join(map(str, lone))} fall in one fold (one {unit} only?), so "
+            "no model that is tested on them has heard that animal. They can't be named rightly.",
+            stacklevel=3,
+        )

@@ -1,0 +1,72 @@
+"""Where networks run, in what precision, and on which random numbers."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from sklearn.utils import check_random_state
+
+from .._checks import check_choice
+
+_generator_lock = threading.RLock()
+
+
+def pick_device(device: str | torch.device | None = None) -> torch.device:
+    """Return ``device``, or for None the first of CUDA, MPS and the CPU that is there."""
+    if device is not None:
+        return torch.device(device)
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def pick_dtype(device: torch.device, precision: str = "auto") -> torch.dtype:
+    """Return bfloat16 if asked for or, with "auto", native to the device; else float32."""
+    check_choice("precision", precision, ["auto", "float32", "bfloat16"])
+    if precision != "auto":
+        return getattr(torch, precision)
+    native = False
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    elif device.type == "cpu":
+        native = any(map(torch.cpu.get_capabilities().get, ["avx512_bf16", "amx_bf16"]))
+    return torch.bfloat16 if native else torch.float32
+
+
+def autocast(device: torch.device, precision: str = "auto") -> torch.autocast:
+    """Return the context in which a forward pass runs at the chosen precision."""
+    enabled = pick_dtype(device, precision) == torch.bfloat16
+    return torch.autocast(device.type, dtype=torch.bfloat16, enabled=enabled)
+
+
+@contextmanager
+def seeded(random_state: Any, device: torch.device) -> Iterator[None]:
+    """Seed torch inside the block, and leave its generators as they were.
+
+    Dropout can only draw from the global generator, so threads take turns.
+    """
+    if random_state is None:
+        seed = int(np.random.default_rng().integers(2**31 - 1))
+    else:
+        seed = int(check_random_state(random_state).randint(2**31 - 1))
+    accelerators = [] if device.type == "cpu" else [device]
+    with _generator_lock, torch.random.fork_rng(accelerators, device_type=device.type):
+        torch.default_generator.manual_seed(seed)
+        if accelerators:
+            torch.get_device_module(device).manual_seed(seed)
+        yield
+
+
+@contextmanager
+def memory_advice() -> Iterator[None]:
+    """Turn running out of GPU memory into an error that says what to change."""
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise MemoryError(
+            "The GPU ran out of memory. Lower batch_size or the representation's size, choose a "
+            "smaller network, run one job for each GPU (n_jobs=1), or set device='cpu'."
+        ) from error

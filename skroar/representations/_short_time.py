@@ -1,0 +1,58 @@
+"""Short-time spectra of several clips at once."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import torch
+
+_BLOCK = 1 << 18  # samples transformed together: enough to batch, few enough to stay in cache
+
+
+def short_time(
+    waves: Sequence[np.ndarray],
+    window: torch.Tensor,
+    hop: int,
+    n_fft: int,
+    reduce: Callable[[torch.Tensor], torch.Tensor],
+    *,
+    center: bool = True,
+) -> list[torch.Tensor]:
+    """Return ``reduce`` of each wave's power spectra, as a matrix of shape (values, frames).
+
+    ``reduce`` maps (frames, bins) to (frames, values), each frame by itself, and may work in
+    place. With ``center``, frames are centred on multiples of ``hop`` over zero padding. A wave
+    shorter than the window is padded to one frame.
+    """
+    frames = [_frames(wave, len(window), hop, center) for wave in waves]
+    counts = [len(matrix) for matrix in frames]
+    block = torch.zeros(min(max(1, _BLOCK // n_fft), sum(counts)), n_fft)
+    results = [reduce(_power(filled)) for filled in _fill(block, frames, window)]
+    return [matrix.T for matrix in torch.cat(results).split(counts)]
+
+
+def _frames(wave: np.ndarray, length: int, hop: int, center: bool) -> torch.Tensor:
+    left = length // 2 if center else 0
+    padded = np.zeros(max(len(wave) + (length if center else 0), length), dtype=np.float32)
+    padded[left : left + len(wave)] = wave
+    return torch.from_numpy(padded).unfold(0, length, hop)
+
+
+def _fill(
+    block: torch.Tensor, frames: list[torch.Tensor], window: torch.Tensor
+) -> Iterator[torch.Tensor]:
+    """Write the windowed frames into ``block``, yielding it each time that it is full."""
+    used = 0
+    for matrix in frames:
+        while len(matrix):
+            n = min(len(matrix), len(block) - used)
+            torch.mul(matrix[:n], window, out=block[used : used + n, : len(window)])
+            matrix, used = matrix[n:], (used + n) % len(block)
+            if used == 0:
+                yield block
+    if used:
+        yield block[:used]
+
+
+def _power(frames: torch.Tensor) -> torch.Tensor:
+    parts = torch.view_as_real(torch.fft.rfft(frames)).square_()
+    return parts[..., 0] + parts[..., 1]
