@@ -1,0 +1,377 @@
+"""Fine-tune a pretrained image network on representations of calls."""
+
+import math
+from collections.abc import Callable
+from copy import deepcopy
+from inspect import signature
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from skorch import NeuralNetClassifier
+from torch import nn
+from torch.utils.data import Dataset
+
+from .._checks import check_choice, check_positive
+from .._groups import find_groups
+from .._progress import progress_bar
+from ..networks import (
+    Batches,
+    Images,
+    Weights,
+    autocast,
+    build_network,
+    crop_time,
+    head_name,
+    memory_advice,
+    mix_up,
+    pick_device,
+    replace_head,
+    seeded,
+)
+
+
+class CNNClassifier(NeuralNetClassifier):
+    """A pretrained convolutional network, fine-tuned on images of calls.
+
+    It is a skorch ``NeuralNetClassifier``, so that class's other parameters apply too, such as
+    ``callbacks`` and ``optimizer__weight_decay``. Every ``fit`` starts from the pretrained weights.
+    X is (n_clips, height, width), as representations return it.
+
+    Parameters
+    ----------
+    module : str or callable, default="resnet18"
+        The name of a torchvision architecture, or a function that builds a module for
+        three-channel images. Its last layer is replaced by one with an output for each animal.
+    weights : "imagenet", path or None, default="imagenet"
+        For a named architecture: ImageNet's weights, a ``.safetensors`` or ``.pth`` file, or
+        random weights.
+    optimizer : type, default=torch.optim.AdamW
+        The optimiser's class. It is fused where it can be.
+    lr : float, default=1e-3
+        The highest learning rate.
+    head_lr_factor : float, default=5
+        How many times higher the rate is on the new last layer.
+    schedule : {"one_cycle", None}, default="one_cycle"
+        Raise the rate and then anneal it, or leave it to callbacks.
+    max_epochs : int, default=40
+        The number of passes over the training images.
+    batch_size : int, default=30
+        Batches are evened out, so that none is larger and every image is used.
+    label_smoothing : float, default=0.1
+        For the cross-entropy.
+    time_crop : float, default=0.2
+        Up to this share of a training image's time axis is cut off, and the rest stretched.
+    mixup : float, default=0.2
+        Training images are blended in pairs, by shares drawn from Beta(mixup, mixup); 0 for none.
+    input_std : float, optional
+        Images are centred on the training set's mean and divided by this. By default it is the
+        training set's deviation.
+    precision : {"auto", "float32", "bfloat16"}, default="auto"
+        With "auto", bfloat16 where the hardware has it natively.
+    device : str, optional
+        By default CUDA, else MPS, else the CPU.
+    random_state : int, optional
+        Seeds the new layer, the batches and dropout.
+    train_split : callable, optional
+        None by default, because a random validation split withholds data and cuts bouts. A
+        ``ValidSplit(GroupKFold())`` gets the groups passed to ``fit``.
+    verbose : int, default=0
+        With 1, skorch's table of epochs is printed.
+    **kwargs : dict
+        Further parameters of skorch.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The animals, in the order of ``predict_proba``'s columns.
+    module_ : torch.nn.Module
+        The trained network.
+
+    Examples
+    --------
+    >>> images = np.random.default_rng(0).normal(size=(4, 32, 32))
+    >>> net = CNNClassifier("resnet18", max_epochs=1).fit(images, ["Leo", "Leo", "Nala", "Nala"])
+    >>> net.predict_proba(images).shape
+    (4, 2)
+    """
+
+    # Held only while training. skorch takes any name with no trailing underscore for a parameter.
+    _TRANSIENT: ClassVar = ("bar_", "scheduler_", "interrupted_")
+
+    def __init__(
+        self,
+        module: str | Callable[..., nn.Module] = "resnet18",
+        *,
+        weights: Weights = "imagenet",
+        optimizer: type[torch.optim.Optimizer] = torch.optim.AdamW,
+        lr: float = 1e-3,
+        head_lr_factor: float = 5.0,
+        schedule: str | None = "one_cycle",
+        max_epochs: int = 40,
+        batch_size: int = 30,
+        label_smoothing: float = 0.1,
+        time_crop: float = 0.2,
+        mixup: float = 0.2,
+        input_std: float | None = None,
+        precision: str = "auto",
+        device: str | None = None,
+        random_state: int | None = None,
+        train_split: Any = None,
+        verbose: int = 0,
+        **kwargs: Any,
+    ) -> None:
+        defaults = {
+            "criterion": nn.CrossEntropyLoss,
+            "iterator_train": Batches,
+            "iterator_valid": Batches,
+        }
+        super().__init__(
+            module,
+            optimizer=optimizer,
+            lr=lr,
+            max_epochs=max_epochs,
+            batch_size=batch_size,
+            device=device,
+            train_split=train_split,
+            verbose=verbose,
+            **defaults | kwargs,
+        )
+        self.weights = weights
+        self.head_lr_factor = head_lr_factor
+        self.schedule = schedule
+        self.label_smoothing = label_smoothing
+        self.time_crop = time_crop
+        self.mixup = mixup
+        self.input_std = input_std
+        self.precision = precision
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, **fit_params: Any) -> Self:
+        """Fine-tune from the pretrained weights. ``groups`` goes to ``train_split`` alone."""
+        if not self.warm_start:
+            self.initialized_ = False
+        self.partial_fit(X, y, _routing_method="fit", **fit_params)
+        if not self.warm_start:  # these take three times the network's own memory
+            self.optimizer_.state.clear()
+        return self
+
+    def partial_fit(self, X: Any, y: Any = None, classes: Any = None, **fit_params: Any) -> Self:
+        """Train further; ``classes`` lists all the animals if the first call lacks some."""
+        self._check_parameters()
+        X, y = _as_images(X), column_or_1d(y, warn=True)
+        check_classification_targets(y)
+        check_consistent_length(X, y)
+        groups = fit_params.pop("groups", None)
+        if groups is not None and self.train_split:
+            fit_params["groups"] = find_groups(X, y, groups)
+        if not self.initialized_:
+            self.device_ = str(pick_device(self.device))
+            known = next(labels for labels in (self.classes, classes, y) if labels is not None)
+            self.classes_inferred_ = np.unique(known)
+            deviation, mean = map(float, torch.std_mean(X))
+            self.input_mean_, self.input_std_ = mean, self.input_std or deviation or 1.0
+            self.image_shape_ = tuple(X.shape[1:])
+        if len(self.classes_) < 2 or not set(y) <= set(self.classes_):
+            raise ValueError(
+                f"{type(self).__name__} needs more than one class, all known from the first fit; "
+                f"got {np.unique(y).tolist()}."
+            )
+        epochs = fit_params.get("epochs") or self.max_epochs
+        with (
+            seeded(self.random_state, torch.device(self.device_)),
+            memory_advice(),
+            progress_bar(epochs, "Training") as self.bar_,
+        ):
+            try:
+                super().partial_fit(X, y, **fit_params)
+                if hasattr(self, "interrupted_"):
+                    raise KeyboardInterrupt
+            finally:
+                for name in self._TRANSIENT:
+                    vars(self).pop(name, None)
+        self.module_.zero_grad()
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each image's probabilities, in the order of ``classes_``."""
+        if not self.initialized_:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        with memory_advice():
+            return super().predict_proba(X)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return each image's most likely animal."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters for the next ``fit`` or, in training or with ``warm_start``, at once."""
+        if hasattr(self, "bar_") or self.warm_start:
+            return super().set_params(**params)
+        # skorch would reset a fitted network, and would forget optimizer__... by the next fit.
+        state = {name: vars(self)[name] for name in ("initialized_", "virtual_params_")}
+        vars(self).update(initialized_=False, virtual_params_={})
+        try:
+            return super().set_params(**params)
+        finally:
+            vars(self).update(state)
+
+    def _check_parameters(self) -> None:
+        if isinstance(self.module, nn.Module):
+            raise TypeError(
+                "module must be an architecture's name or a function that builds a module. A "
+                "module that is already built would carry its training from fold to fold."
+            )
+        check_choice("schedule", self.schedule, ["one_cycle", None])
+        check_positive("max_epochs", self.max_epochs, whole=True)
+        check_positive("input_std", self.input_std, optional=True)
+        if not (0 <= self.time_crop < 1 and self.mixup >= 0):
+            raise ValueError("time_crop must be from 0 up to 1, and mixup must be 0 or more.")
+
+    # The rest are skorch's hooks.
+
+    def check_data(self, X: Any, y: Any) -> None:
+        """Leave ``classes_`` as the first fit found it."""
+
+    def initialize_module(self) -> Self:
+        """Build the pretrained network, with a new last layer."""
+        if isinstance(self.module, str):
+            network = build_network(self.module, self.weights)
+        else:
+            # A copy, in case the function hands out one module every time.
+            network = deepcopy(self.module(**self.get_params_for("module")))
+        replace_head(network, len(self.classes_))
+        self.module_ = network.to(self.device_, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return self
+
+    def initialize_criterion(self) -> Self:
+        """Build the loss."""
+        options = self.get_params_for("criterion")
+        if self.criterion is nn.CrossEntropyLoss:
+            options.setdefault("label_smoothing", self.label_smoothing)
+        self.criterion_ = self.initialized_instance(self.criterion, options).to(self.device_)
+        return self
+
+    def get_params_for_optimizer(self, prefix: str, named_parameters: Any) -> tuple[Any, Any]:
+        """Give the new layer its higher rate, and ask for the fused optimiser."""
+        named = dict(named_parameters)
+        head = [named.pop(n) for n in list(named) if n.startswith(f"{head_name(self.module_)}.")]
+        (groups,), options = super().get_params_for_optimizer(prefix, named.items())
+        groups.append({"params": head, "lr": options["lr"] * self.head_lr_factor})
+        if "fused" in signature(self.optimizer).parameters and "foreach" not in options:
+            options.setdefault("fused", True)
+        return (groups,), options
+
+    def get_dataset(self, X: Any, y: Any = None) -> Dataset:
+        """Keep training images on the device."""
+        if isinstance(X, Dataset):
+            return X
+        images = _as_images(X)
+        if tuple(images.shape[1:]) != self.image_shape_:
+            raise ValueError(
+                f"The images are {tuple(images.shape[1:])}, but the network was trained on "
+                f"{self.image_shape_}."
+            )
+        return Images(images if y is None else images.to(self.device_), y)
+
+    def get_iterator(self, dataset: Dataset, training: bool = False) -> Any:
+        """Shuffle training batches, and plan the learning rate over them."""
+        batches = super().get_iterator(dataset, training)
+        if training and isinstance(batches, Batches):
+            batches.shuffle = getattr(self, "iterator_train__shuffle", True)
+        if training and self.schedule and hasattr(self, "bar_"):
+            steps = self.bar_.total * len(batches)
+            self.scheduler_ = torch.optim.lr_scheduler.LambdaLR(
+                self.optimizer_, lambda step: _one_cycle((step + 0.5) / steps)
+            )
+        return batches
+
+    def run_single_epoch(self, iterator: Any, training: bool, *args: Any, **kwargs: Any) -> None:
+        """Note Ctrl-C, which skorch swallows: a half-trained fold must not be scored."""
+        try:
+            super().run_single_epoch(iterator, training, *args, **kwargs)
+        except KeyboardInterrupt:
+            self.interrupted_ = True
+            raise
+        self.bar_.update(training)
+
+    def train_step(self, batch: Any, **fit_params: Any) -> dict[str, torch.Tensor]:
+        """Take one step of the optimiser and of the schedule."""
+        step = super().train_step(batch, **fit_params)
+        if hasattr(self, "scheduler_"):
+            self.scheduler_.step()
+        return step
+
+    def train_step_single(self, batch: Any, **fit_params: Any) -> dict[str, torch.Tensor]:
+        """Compute the gradients for a randomly altered batch."""
+        self.module_.train()
+        images, labels = batch
+        images = crop_time(images, self.time_crop) if self.time_crop else images
+        images, share = mix_up(images, self.mixup) if self.mixup else (images, 1.0)
+        logits = self.infer(images, **fit_params)
+        loss = self.get_loss(logits, labels, X=images, training=True)
+        if share < 1:
+            others = self.get_loss(logits, np.roll(labels, 1), X=images, training=True)
+            loss = share * loss + (1 - share) * others
+        loss.backward()
+        return {"loss": loss, "y_pred": logits}
+
+    def infer(self, x: torch.Tensor, **fit_params: Any) -> torch.Tensor:
+        """Standardise a batch, copy it to three channels and run the network."""
+        fit_params.pop("groups", None)
+        x = (x.to(self.device_) - self.input_mean_) / self.input_std_
+        x = x[:, None].expand(-1, 3, -1, -1).contiguous(memory_format=torch.channels_last)
+        with autocast(x.device, self.precision):
+            return self.module_(x, **fit_params).float()
+
+    def get_loss(self, y_pred: torch.Tensor, y_true: Any, *args: Any, **kwargs: Any) -> Any:
+        """Compute the loss from the user's own labels, which scoring callbacks also see."""
+        order = np.argsort(self.classes_)
+        columns = order[np.searchsorted(self.classes_, np.asarray(y_true), sorter=order)]
+        return self.criterion_(y_pred, torch.as_tensor(columns, device=y_pred.device))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A model that was fitted on a GPU must open on a machine that has none.
+        present = ("cpu", pick_device().type)
+        asked = state["device"] if torch.device(state["device"] or "cpu").type in present else None
+        device = str(pick_device(asked))
+        super().__setstate__(state | {"device": device})
+        self.device = asked
+        if hasattr(self, "module_"):
+            self.device_ = device
+            self.module_.to(device)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self.initialized_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        return tags
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.module!r})"
+
+
+def _as_images(X: Any) -> torch.Tensor:
+    if not isinstance(X, np.ndarray | torch.Tensor):
+        X = np.array(X) if len({np.shape(image) for image in X}) == 1 else np.empty(0)
+    if X.ndim != 3:
+        raise ValueError(
+            "CNNClassifier takes images of one size, (n_clips, height, width). Put a "
+            "representation before it: make_pipeline(LMSpectrogram(), CNNClassifier())."
+        )
+    if isinstance(X, torch.Tensor):
+        return X.float()
+    return torch.from_numpy(
+        check_array(X, allow_nd=True, dtype=np.float32, order="C", force_writeable=True)
+    )
+
+
+def _one_cycle(done: float, rise: float = 0.25) -> float:
+    """Return the share of the highest rate to use when the share ``done`` of training is over."""
+    return done / rise if done < rise else math.cos(math.pi / 2 * (done - rise) / (1 - rise)) ** 2

@@ -1,0 +1,127 @@
+"""One hidden Markov model for each animal."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+from .._checks import as_matrices, check_positive
+
+_LEAST_VARIANCE = 1e-2  # of standardised frames
+
+
+class HMMClassifier(ClassifierMixin, BaseEstimator):
+    """Fit a Gaussian hidden Markov model to each animal's calls, and pick the likeliest.
+
+    X holds a matrix of shape (rows, frames) for each clip, such as a
+    :class:`~skroar.features.PitchContour` or an ``MFCC(size=None)``. States start as equal
+    stretches of the calls, so fitting involves no chance.
+
+    Parameters
+    ----------
+    n_states : int, default=5
+        The hidden states of each model.
+    max_iter : int, default=20
+        The most rounds of expectation-maximisation.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The animals.
+
+    Examples
+    --------
+    >>> rising, falling = np.linspace(100, 200, 50), np.linspace(200, 100, 50)
+    >>> model = HMMClassifier(n_states=3).fit([rising, falling], ["Leo", "Nala"])
+    >>> model.predict([np.linspace(190, 110, 30)]).tolist()
+    ['Nala']
+    """
+
+    def __init__(self, n_states: int = 5, *, max_iter: int = 20) -> None:
+        self.n_states = n_states
+        self.max_iter = max_iter
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit one model for each animal."""
+        check_positive("n_states", self.n_states, whole=True)
+        check_positive("max_iter", self.max_iter, whole=True)
+        matrices, y = as_matrices(X), column_or_1d(y, warn=True)
+        check_classification_targets(y)
+        check_consistent_length(matrices, y)
+        self.classes_ = np.unique(y)
+        frames = np.hstack(matrices).astype(float)
+        self.mean_, self.scale_ = frames.mean(axis=1), frames.std(axis=1)
+        self.scale_[self.scale_ == 0] = 1
+        calls = self._standardise(matrices)
+        fitted = [self._fit_one([calls[i] for i in np.flatnonzero(y == c)]) for c in self.classes_]
+        self.models_, self.n_iter_ = [m for m, _ in fitted], max(n for _, n in fitted)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the softmax of each model's log-likelihood for each frame."""
+        check_is_fitted(self)
+        calls = self._standardise(as_matrices(X))
+        models = [self._build(arrays) for arrays in self.models_]
+        return softmax([[model.score(call) / len(call) for model in models] for call in calls], 1)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return each clip's likeliest animal."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def _standardise(self, matrices: list[np.ndarray]) -> list[np.ndarray]:
+        if any(len(matrix) != len(self.mean_) for matrix in matrices):
+            raise ValueError(f"Every matrix must have {len(self.mean_)} rows, as in fit.")
+        return [(matrix.T - self.mean_) / self.scale_ for matrix in matrices]
+
+    def _fit_one(self, calls: list[np.ndarray]) -> tuple[dict[str, np.ndarray], int]:
+        frames, n = np.vstack(calls), self.n_states
+        states = np.concatenate([np.arange(len(call)) * n // len(call) for call in calls])
+        parts = [frames[states == s] if s in states else frames for s in range(n)]
+        onward = 8 * np.eye(n) + np.eye(n, k=1) + 0.01
+        model = self._build(
+            {
+                "startprob_": np.full(n, 1 / n),
+                "transmat_": onward / onward.sum(axis=1, keepdims=True),
+                "means_": np.array([part.mean(axis=0) for part in parts]),
+                "covars_": np.array([part.var(axis=0) for part in parts]) + _LEAST_VARIANCE,
+            }
+        )
+        # A round at a time, because priors let the likelihood dip, which hmmlearn would log.
+        lengths, last, rounds = [len(call) for call in calls], -np.inf, 0
+        while rounds < self.max_iter:
+            model.monitor_.history.clear()
+            likelihood = model.fit(frames, lengths).monitor_.history[-1] / len(frames)
+            rounds += 1
+            if likelihood - last < 1e-3:
+                break
+            last = likelihood
+        arrays = {name: getattr(model, name) for name in ("startprob_", "transmat_", "means_")}
+        return arrays | {"covars_": np.diagonal(model.covars_, axis1=1, axis2=2).copy()}, rounds
+
+    def _build(self, arrays: dict[str, np.ndarray]) -> Any:
+        from hmmlearn.hmm import GaussianHMM
+
+        # The priors keep a state or a transition that no call uses from becoming 0 / 0.
+        model = GaussianHMM(
+            len(arrays["means_"]),
+            n_iter=1,
+            init_params="",
+            startprob_prior=1.1,
+            transmat_prior=1.01,
+            means_weight=1e-3,
+            covars_prior=_LEAST_VARIANCE,
+            covars_weight=2,
+        )
+        for name, array in arrays.items():
+            setattr(model, name, array)
+        return model
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
