@@ -1,0 +1,150 @@
+"""A classifier that adds altered copies to its training clips."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn import config_context
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+
+from .._groups import find_groups, fit_with_groups
+from ..audio import AudioInputMixin, Clips, as_clips
+from ._copies import make_copies
+from ._effects import Effect
+
+
+def _estimator_has(method: str) -> Callable[["AugmentedClassifier"], bool]:
+    return lambda self: hasattr(getattr(self, "estimator_", self.estimator), method)
+
+
+class AugmentedClassifier(AudioInputMixin, ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+    """Train a classifier on the clips and on altered copies of them.
+
+    Copies are made inside ``fit`` and nowhere else, so none can reach a test fold. Each has its
+    clip's label and group, so a split inside ``estimator`` keeps it with its clip.
+
+    Parameters
+    ----------
+    estimator : classifier
+        Takes clips, so it is usually a pipeline that starts with a representation or features.
+        Any ``cv`` in it must split by groups.
+    n_copies : int, default=3
+        How many copies of each clip to add.
+    effects : list of Effect, optional
+        By default `Speed`, `PitchShift`, `Gain`, `Noise` and `TimeShift`. See `make_copies`.
+    sample_rate : int, optional
+        The rate of bare waveforms.
+    random_state : int, RandomState or None, default=0
+        With a whole number, a clip has the same copies in every fold, so they and their features
+        are computed once.
+
+    Attributes
+    ----------
+    estimator_ : classifier
+        The fitted clone of ``estimator``.
+    classes_ : ndarray of shape (n_classes,)
+        The labels.
+
+    Examples
+    --------
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn.preprocessing import FunctionTransformer
+    >>> durations = FunctionTransformer(lambda clips: [[clip.duration] for clip in clips])
+    >>> model = make_pipeline(durations, KNeighborsClassifier(3))
+    >>> model = AugmentedClassifier(model, n_copies=2, sample_rate=8000)
+    >>> calls = [np.sin(np.arange(n)) for n in (2000, 8000, 7000)]
+    >>> model.fit(calls[:2], ["chirp", "howl"]).predict(calls[2:]).tolist()
+    ['howl']
+    """
+
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+    def __init__(
+        self,
+        estimator: Any,
+        n_copies: int = 3,
+        *,
+        effects: Sequence[Effect] | None = None,
+        sample_rate: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.n_copies = n_copies
+        self.effects = effects
+        self.sample_rate = sample_rate
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit a clone of ``estimator`` on the clips, followed by their copies.
+
+        Parameters
+        ----------
+        X : DataFrame or sequence
+            Clips, in any form.
+        y : array-like of shape (n_clips,)
+            The labels.
+        groups : array-like of shape (n_clips,), optional
+            By default X's ``bout`` column, else its ``day`` column. With neither, each clip is a
+            group together with its copies.
+
+        Returns
+        -------
+        self
+        """
+        sources = as_clips(X, self.sample_rate)
+        y = column_or_1d(y, warn=True)
+        check_consistent_length(sources, y)
+        groups = find_groups(X, y, groups)
+        if groups is None:
+            groups = np.arange(len(y))
+        if self.n_copies:
+            _check_splits_by_group(self.estimator)
+        sources.describe()  # reports all unreadable files at once
+        clips = list(sources)
+        clips += make_copies(
+            clips, self.n_copies, effects=self.effects, random_state=self.random_state
+        )
+        origins = np.arange(len(clips)) % len(y)
+        self.estimator_ = fit_with_groups(clone(self.estimator), clips, y[origins], groups[origins])
+        self.classes_ = self.estimator_.classes_
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return each clip's label. The clips are not altered."""
+        clips = self._clips(X)
+        return self.estimator_.predict(clips)
+
+    @available_if(_estimator_has("predict_proba"))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each clip's probabilities, in the order of ``classes_``."""
+        clips = self._clips(X)
+        return self.estimator_.predict_proba(clips)
+
+    @available_if(_estimator_has("decision_function"))
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return each clip's scores."""
+        clips = self._clips(X)
+        return self.estimator_.decision_function(clips)
+
+    def _clips(self, X: Any) -> Clips:
+        check_is_fitted(self)
+        return as_clips(X, self.sample_rate)
+
+
+def _check_splits_by_group(estimator: Any) -> None:
+    for part in (estimator, *estimator.get_params().values()):
+        if not (isinstance(part, BaseEstimator) and hasattr(part, "cv")):
+            continue
+        with config_context(enable_metadata_routing=True):
+            by_group = get_routing_for_object(part.cv).consumes("split", ["groups"])
+        if not (by_group or has_fit_parameter(part, "groups")):
+            raise ValueError(
+                f"{type(part).__name__}(cv={part.cv!r}) ignores groups, so it would test on copies "
+                "of the clips it trained on. Give it a splitter such as "
+                "LeaveOneBoutOut(n_splits=5), or put the AugmentedClassifier inside it."
+            )
