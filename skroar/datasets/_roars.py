@@ -12,8 +12,8 @@ from scipy import fft
 from sklearn.utils import check_random_state
 
 from .._downloads import home
-from .._files import atomic_write
 from .._times import days_from_times
+from ._store import write_if_changed
 
 _RATE = 16_000
 _DAYS = 20
@@ -28,7 +28,7 @@ _VOICES = {
     "Dalila": (200, 0.40, 0.35, 1.05, 350, 1050, 1600),
     "Enzi": (140, 0.25, 0.60, 1.10, 420, 740, 1300),
 }
-_DAY_DRIFT, _BOUT_DRIFT, _ROAR_DRIFT = 0.045, 0.045, 0.006  # of each trait, as a log's deviation
+_DAY_DRIFT, _BOUT_DRIFT, _ROAR_DRIFT = 0.05, 0.05, 0.006  # of each trait, as a log's deviation
 _KNOTS = np.geomspace(50, _RATE / 2, 14)  # hertz; colourings are drawn here and interpolated
 
 
@@ -79,10 +79,7 @@ def make_roars(
         raise FileExistsError(f"{table} lists other calls. Give make_roars another folder.")
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
-        path = folder / name
-        if not path.exists() or path.read_bytes() != content:
-            with atomic_write(path) as partial:
-                partial.write_bytes(content)
+        write_if_changed(folder / name, content)
     return calls.assign(path=[str(folder / name) for name in calls["path"]])
 
 

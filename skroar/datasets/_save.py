@@ -1,0 +1,146 @@
+"""Write a table of calls as CSV, or as a Raven selection table."""
+
+import os
+import re
+from collections.abc import Callable
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from .._files import atomic_write
+from .._groups import column
+from ..audio import read_header
+from ._headers import simplify
+from ._rows import MEASURES, TEXTS
+from ._values import FORMULA, is_altered
+
+_SHOWN_AS_IS = re.compile(r"0|[1-9]\d{0,10}")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+def save_calls(table: pd.DataFrame, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+    """Write a table of calls that `load_calls` can read back. It is written whole or not at all.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The calls, with any other columns, such as predictions. The index is not written.
+    path : str or path
+        A ``.csv`` name writes CSV. Text that a spreadsheet would run or alter, such as ``=A1``
+        or ``007``, gets an apostrophe in front, which `load_calls` removes. Paths inside the
+        table's folder are written relative to it.
+
+        A ``.txt`` name writes a Raven selection table. If the calls lie in several files, open
+        those in Raven as one sequence, in order of their paths.
+    overwrite : bool, default=False
+        Whether to replace an existing file.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     table = pd.DataFrame({"path": [f"{folder}/a.wav"], "prediction": ["007"]})
+    ...     save_calls(table, f"{folder}/found.csv")
+    ...     Path(folder, "found.csv").read_text().split()
+    ['path,prediction', "a.wav,'007"]
+    """
+    target = Path(path).expanduser()
+    if target.suffix.lower() not in (".csv", ".txt"):
+        raise ValueError(f"The name must end in .csv, or in .txt for a Raven table; got {path}.")
+    if target.exists() and not overwrite:
+        raise FileExistsError(f"{path} exists already. Choose another name, or overwrite it.")
+    table = table.reset_index(drop=True)
+    if "path" in table:
+        table["path"] = table["path"].map(_absolute, na_action="ignore")
+    if target.suffix.lower() == ".txt":
+        text, encoding = _as_raven(table), "utf-8"
+    else:
+        text = _as_csv(table, target.parent.resolve())
+        encoding = "utf-8" if text.isascii() else "utf-8-sig"  # Excel needs the mark
+    with atomic_write(target) as partial:
+        partial.write_bytes(text.encode(encoding))
+
+
+def _absolute(path: Any) -> str:
+    return str(Path(path).parent.resolve() / Path(path).name)
+
+
+def _map_text(table: pd.DataFrame, change: Callable[[str, Any], str]) -> pd.DataFrame:
+    """Apply ``change(text, column)`` to the headers, and to every cell that holds text."""
+
+    def convert(values: pd.Series) -> pd.Series:
+        if values.dtype.kind in "biufM":
+            return values
+        return values.astype(object).map(
+            lambda cell: change(cell, values.name) if isinstance(cell, str) else cell
+        )
+
+    converted = pd.concat([convert(values) for _, values in table.items()], axis=1)
+    return converted.set_axis([change(str(name), None) for name in table.columns], axis=1)
+
+
+def _as_csv(table: pd.DataFrame, folder: Path) -> str:
+    def relative(path: str) -> str:
+        inside = Path(path).is_relative_to(folder)
+        return Path(path).relative_to(folder).as_posix() if inside else path
+
+    def protect(text: str, name: Any) -> str:
+        # In other columns than these, the apostrophe also tells `load_calls` that 7 is text.
+        harmless = (name in TEXTS and _SHOWN_AS_IS.fullmatch(text)) or (
+            name in ("day", "date", "time") and _DATE.match(text)
+        )
+        return f"'{text}" if is_altered(text) and not harmless else text
+
+    if "path" in table:
+        table["path"] = table["path"].map(relative, na_action="ignore")
+    return str(_map_text(table, protect).to_csv(index=False, lineterminator="\r\n"))
+
+
+def _as_raven(table: pd.DataFrame) -> str:
+    if "path" not in table or table["path"].isna().any():
+        raise ValueError("A Raven table needs a 'path' for every call.")
+
+    def first_of(*names: str, default: Any) -> pd.Series:
+        values = pd.Series(default, table.index, dtype=float)
+        for name in reversed(names):
+            if column(table, name) is not None:
+                values = table[name].astype(float).fillna(values)
+        return values
+
+    paths = table["path"]
+    headers = {path: read_header(path) for path in sorted(set(paths))}
+    starts = accumulate((header.duration for header in headers.values()), initial=0.0)
+    before = paths.map(dict(zip(headers, starts, strict=False))).astype(float)
+    start = first_of("start", default=0.0)
+    end = first_of("end", default=[headers[path].duration for path in paths])
+    nyquist = [headers[path].sample_rate / 2 for path in paths]
+    raven = pd.DataFrame(
+        {
+            "Selection": table.index + 1,
+            "View": "Spectrogram 1",
+            "Channel": first_of("channel", default=1).astype(int),
+            "Begin Time (s)": _decimals(before + start),
+            "End Time (s)": _decimals(before + end),
+            "Low Freq (Hz)": first_of("low", "box_low", default=0.0),
+            "High Freq (Hz)": first_of("high", "box_high", default=nyquist),
+            "Begin File": paths.map(lambda path: Path(path).name),
+            "Begin Path": paths,
+            "File Offset (s)": _decimals(start),
+        }
+    )
+    taken = {simplify(name) for name in ("path", *MEASURES, *raven.columns)}
+    others = table.loc[:, [simplify(str(name)) not in taken for name in table.columns]]
+
+    def protect(text: str, name: Any) -> str:
+        text = re.sub(r"[\t\r\n]+", " ", text)  # Raven has no quoting
+        return f"'{text}" if FORMULA.match(text.lstrip('"')) else text
+
+    cells = _map_text(pd.concat([raven, others], axis=1), protect).astype(object)
+    rows = [cells.columns, *cells.where(cells.notna(), "").to_numpy()]
+    return "".join("\t".join(map(str, row)) + "\n" for row in rows)
+
+
+def _decimals(seconds: pd.Series) -> pd.Series:
+    return seconds.map("{:.9f}".format)

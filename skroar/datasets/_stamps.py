@@ -1,0 +1,134 @@
+"""Read dates and time stamps, from cells and from recorders' file names."""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import cache
+from pathlib import Path
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import soundfile
+from dateutil import parser
+
+from ._rows import Row
+from ._values import MISSING, MONTH, unescape
+
+_DATE = (
+    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|(?:19|20)\d{6}"
+    r"|(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?:\d\d){1,2}"
+    rf"|\d\d?[ -]?{MONTH}[ -]?(?:\d\d){{1,2}}|{MONTH} \d\d?,? \d{{4}})"
+)
+_CLOCK = re.compile(
+    r"(?:\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?|\d{6})\s?(?:[ap]m)?\s?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)?",
+    re.I,
+)
+_STAMP = re.compile(rf"{_DATE}(?:[\s,T_]+(?P<clock>{_CLOCK.pattern}))?", re.IGNORECASE)
+_NAME = re.compile(r"(?<!\d)((?:19|20)\d{6})[_$T-](\d{6})(?!\d)")
+_AUDIOMOTH = re.compile(r"(?:[0-9A-F]{16}_)?\d{8}_\d{6}(?:_\d{3})?T?")
+_OLD_AUDIOMOTH = re.compile(r"[5-7][0-9A-F]{7}")  # seconds since 1970, in hexadecimal
+_AUDIOMOTH_ZONE = re.compile(r"\(UTC([^)]*)\) by AudioMoth")
+
+
+def as_zone(name: str) -> tzinfo:
+    """Return the time zone called like ``Africa/Harare`` or ``UTC+2``."""
+    try:
+        if offset := re.fullmatch(r"(?:UTC|GMT)?([+-])(\d\d?)(?::?(\d\d))?", name):
+            size = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+            return timezone(size if offset[1] == "+" else -size)
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError(
+            f"time_zone must read like 'Africa/Harare' or 'UTC+2'; got {name!r}."
+        ) from None
+
+
+def read_stamps(rows: list[Row], date_order: str | None) -> list[str]:
+    """Rewrite dates as ISO text and times as datetimes. Return any fault of the whole set."""
+    for row in rows:
+        for name in row.cells.keys() & {"day", "date", "time"}:
+            row.cells[name] = "" if row.cells[name] in MISSING else unescape(row.cells[name])
+    numeric = [
+        (int(match["first"]), int(match["second"]), f"{row.place}: {match[0]!r}")
+        for row in rows
+        for name in ("day", "date", "time")
+        if (match := _STAMP.fullmatch(row.cells.get(name, ""))) and match["first"]
+    ]
+    orders = {"dmy" if a > 12 else "mdy" for a, b, _ in numeric if (a > 12) != (b > 12)}
+    doubtful = next((where for a, b, where in numeric if a != b and max(a, b) <= 12), None)
+    if date_order is None and len(orders) != 1 and doubtful:
+        return [
+            f"{doubtful} may have the day or the month first, and the other dates don't settle "
+            "it. Give date_order='dmy' or 'mdy', or write dates as 2020-04-03."
+        ]
+    day_first = (date_order or min(orders, default="dmy")) == "dmy"
+
+    @cache
+    def parse(text: str) -> datetime:
+        if match := _STAMP.fullmatch(text):
+            with suppress(ValueError):
+                return datetime.fromisoformat(text)
+            with suppress(ValueError):
+                stamp = parser.parse(text.replace("_", " "), dayfirst=day_first and match["first"])
+                if (
+                    not match["first"]
+                    or int(match["first" if day_first else "second"]) == stamp.day
+                ):
+                    return stamp
+        order = " with the day first" if day_first else " with the month first"
+        raise ValueError(
+            f"{text!r} is not a date{order if match and match['first'] else ''}; write it as "
+            "2024-03-31 or 2024-03-31 23:58:00"
+        )
+
+    for row in rows:
+        cells, time = row.cells, row.cells.get("time", "")
+        if "time" in cells:
+            cells["time"] = None
+        try:
+            for name in ("date", "day"):
+                match = _STAMP.fullmatch(text := cells.get(name, ""))
+                if match and match["clock"]:  # its day comes from the rule for time stamps
+                    time = time or text
+                    cells[name] = "" if time == text else str(parse(text).date())
+                elif match or (text and name == "date"):
+                    cells[name] = str(parse(text).date())
+            date = cells.get("date") or cells.get("day", "")
+            if not _CLOCK.fullmatch(time):
+                cells.update({"time": parse(time)} if time else {})
+            elif _STAMP.fullmatch(date):
+                cells["time"] = parse(f"{date} {time}")
+            else:
+                cells["clock"] = time
+        except ValueError as error:
+            row.faults.append(str(error))
+    return []
+
+
+def time_from_name(path: str) -> datetime | None:
+    """Return when a recording began, if its name says. AudioMoth's times have a zone."""
+    stem = Path(path).stem
+    dated, old = _NAME.search(stem), _OLD_AUDIOMOTH.fullmatch(stem)
+    if not (dated or old):
+        return None
+    with soundfile.SoundFile(path) as file:
+        stated = _AUDIOMOTH_ZONE.search(file.comment)  # it can be set to local time
+    zone: tzinfo | None = UTC if stated or _AUDIOMOTH.fullmatch(stem) else None
+    with suppress(ValueError):
+        if stated and stated[1]:
+            zone = as_zone(stated[1])
+        if dated:
+            return datetime.fromisoformat(f"{dated[1]}T{dated[2]}").replace(tzinfo=zone)
+        if stated or not stem.isdigit():
+            return datetime.fromtimestamp(int(stem, 16), zone or UTC)
+    return None
+
+
+def on_one_clock(times: list[datetime | None], zone: tzinfo | None) -> list[datetime | None] | None:
+    """Return the times without zones, or None if that takes a ``zone`` and there is none."""
+    if zone is None:
+        offsets = Counter(time.utcoffset() for time in times if time)
+        if None in offsets and len(offsets) > 1:
+            return None
+        zone = timezone(max(offsets, key=offsets.__getitem__, default=None) or timedelta(0))
+    return [t.astimezone(zone).replace(tzinfo=None) if t and t.tzinfo else t for t in times]
