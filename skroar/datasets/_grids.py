@@ -17,6 +17,7 @@ from ._values import trim
 
 _TOP = 50  # rows that are searched for the header
 _AUDACITY = re.compile(r'\s*"?-?\d[\d.,eE+-]*"? *\t *"?-?\d[\d.,eE+-]*"? *(?:[\t\r\n]|$)')
+_CELL = re.compile(r'(?:"((?:[^"]|"")*)"|([^\t]*))(?:\t|$)')
 _AUDACITY_HEADER = ["start", "end", "label", "box_low", "box_high"]
 
 Lines = list[tuple[int, list[str]]]  # rows with their numbers, counted from 1
@@ -93,12 +94,10 @@ def _split(text: str, separator: str, strict: bool = True) -> Iterator[tuple[int
 
 def _split_tabs(text: str) -> Iterator[tuple[int, list[str]]]:
     """Split as Raven and Audacity do. They never quote, though a spreadsheet may have."""
-
-    def unquote(cell: str) -> str:
-        quoted = re.fullmatch(r'"((?:[^"]|"")*)"', cell)
-        return quoted[1].replace('""', '"') if quoted else cell
-
-    return _numbered(map(unquote, line.split("\t")) for line in io.StringIO(text, newline=None))
+    return _numbered(
+        (bare or quoted.replace('""', '"') for quoted, bare in _CELL.findall(line))
+        for line in re.split(r"\r\n?|\n", text)
+    )
 
 
 def _join_frequencies(lines: Iterable[tuple[int, list[str]]]) -> Lines:
@@ -125,7 +124,8 @@ def _find_header(lines: Lines, columns: Columns) -> tuple[int, int, list[str]]:
 def _no_header(first: list[str]) -> ValueError:
     return ValueError(
         f"no header names a 'path' column; the first row is {str(first)[:300]}. Name the column "
-        "of audio files 'path', or give its name, as in columns={'path': 'Recording'}"
+        "of audio files 'path', or give its name, as in columns={'path': 'Recording'}. (An "
+        "Audacity label file must hold only its labels, with tabs between the values)"
     )
 
 

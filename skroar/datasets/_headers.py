@@ -12,7 +12,7 @@ _HEADERS = {
     "path": "path, begin path, file path, filepath, begin file, file, file name, filename, "
     "sound file, sound files, audio file",
     "label": "label, individual, individual id, animal id, caller, annotation",
-    "day": "day, night",
+    "day": "day",
     "bout": "bout, bout id",
     "time": "time, time stamp, timestamp, date time, datetime, begin date time, begin clock time",
     "date": "date, begin date",

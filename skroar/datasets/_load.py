@@ -3,10 +3,12 @@
 import codecs
 import os
 import re
+import unicodedata
 import warnings
 from datetime import timedelta, tzinfo
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -191,7 +193,7 @@ def _check_audio(rows: list[Row]) -> None:
         try:
             if isinstance(header, str):
                 row.faults.append(header)
-            elif not row.faults or row.cells.get("end") is not None:
+            elif not row.faults or None not in map(row.cells.get, ("start", "end")):
                 Stretch(row.cells["path"], *map(row.cells.get, Stretch._fields[1:])).locate(header)
         except AudioError as error:
             row.faults.append(str(error))
@@ -229,13 +231,14 @@ def _find_near_twins(rows: list[Row]) -> list[str]:
         for row in rows:
             name = as_name(row.cells.get(column, ""))
             if not _NOBODY.fullmatch(name):
-                spellings.setdefault("".join(name.casefold().split()), {}).setdefault(name, row)
+                plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+                spellings.setdefault("".join(plain.split()), {}).setdefault(name, row)
         for twins in spellings.values():
             if len(twins) > 1:
                 listed = " and ".join(f"{name!r} ({row.place})" for name, row in twins.items())
                 doubts.append(
-                    f"The {column}s {listed} differ only in case or spacing. Spell them alike if "
-                    "they are the same, or rename one."
+                    f"The {column}s {listed} differ only in case, spacing or a full stop. Spell "
+                    "them alike if they are the same, or rename one."
                 )
     return doubts
 
@@ -265,7 +268,7 @@ def _as_frame(rows: list[Row], labelled: bool) -> pd.DataFrame:
     table = {}
     for name in names:
         typed = name == "time" or name in MEASURES
-        cells = [row.cells.get(name, None if typed else "") for row in rows]
+        cells: list[Any] = [row.cells.get(name, None if typed else "") for row in rows]
         if name == "path":
             table[name] = pd.Series(cells, dtype=str)
         elif name == "time":

@@ -74,7 +74,7 @@ def _map_text(table: pd.DataFrame, change: Callable[[str, Any], str]) -> pd.Data
         if values.dtype.kind in "biufM":
             return values
         return values.astype(object).map(
-            lambda cell: change(cell, values.name) if isinstance(cell, str) else cell
+            lambda cell: change(str(cell), values.name) if isinstance(cell, str | Path) else cell
         )
 
     converted = pd.concat([convert(values) for _, values in table.items()], axis=1)

@@ -35,6 +35,13 @@ def test_raven_lists_each_call_once_on_its_channel(sound, text):
     ]
 
 
+@pytest.mark.parametrize("content", [SEQUENCE, "1\t2\tLeo\n\\\t100\t200\n"])
+def test_a_spreadsheets_quotation_marks(content, sound, text):
+    sound("a.wav"), sound("b.wav")
+    quoted = '"' + content.strip().replace("\t", '"\t"').replace("\n", '"\r\n"') + '"\r\n'
+    assert_frame_equal(load_calls(text(quoted, "a.txt")), load_calls(text(content, "a.txt")))
+
+
 def test_raven_over_several_files(sound, text):
     first, second = sound("a.wav"), sound("b.wav")
     calls = load_calls(text(SEQUENCE, "both.txt"))
