@@ -1,10 +1,13 @@
-"""Write files whole or not at all."""
+"""Write files whole or not at all, and tell files apart by content."""
 
+import hashlib
 import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+import xxhash
 
 
 @contextmanager
@@ -21,3 +24,9 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def file_digest(path: Path) -> str:
+    """Return a fast hash of a file's content."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]

@@ -51,7 +51,7 @@ class Clips(Sequence[Clip]):
                 facts.append((source.sample_rate, source.duration))
                 continue
             try:
-                header = header_of(source.path)
+                header = header_of(os.fspath(source.path))
                 facts.append((header.sample_rate, source.locate(header)[1] / header.sample_rate))
             except AudioError as error:
                 errors.append(str(error))

@@ -1,6 +1,8 @@
 """Torch modules, pretrained weights, device and precision, and the training step."""
 
-from ._device import autocast, memory_advice, pick_device, pick_dtype, seeded
+from ._cdbn import CDBN
+from ._device import autocast, memory_advice, pick_device, pick_dtype, present_device, seeded
+from ._music_cnn import load_music_cnn
 from ._pretrained import (
     Weights,
     blank_network,
@@ -12,10 +14,13 @@ from ._pretrained import (
     weights_path,
 )
 from ._training import Batches, Images, crop_time, mix_up
+from ._vggish import VGGishNetwork
 
 __all__ = [
+    "CDBN",
     "Batches",
     "Images",
+    "VGGishNetwork",
     "Weights",
     "autocast",
     "blank_network",
@@ -23,10 +28,12 @@ __all__ = [
     "crop_time",
     "fill_network",
     "head_name",
+    "load_music_cnn",
     "memory_advice",
     "mix_up",
     "pick_device",
     "pick_dtype",
+    "present_device",
     "read_weights",
     "replace_head",
     "seeded",

@@ -1,6 +1,7 @@
 """Where networks run, in what precision, and on which random numbers."""
 
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -15,12 +16,23 @@ _generator_lock = threading.RLock()
 
 
 def pick_device(device: str | torch.device | None = None) -> torch.device:
-    """Return ``device``, or for None the first of CUDA, MPS and the CPU that is there."""
+    """Return ``device`` if it is there, else the first of CUDA, MPS and the CPU that is."""
     if device is not None:
-        return torch.device(device)
+        if present_device(device):
+            return torch.device(device)
+        warnings.warn(f"There is no {device} device here, so another is used.", stacklevel=2)
     if torch.cuda.is_available():
         return torch.device("cuda")
     return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def present_device(device: str | torch.device | None) -> str | torch.device | None:
+    """Return ``device`` if this machine has it, else None, which asks for the best one."""
+    if device is None:
+        return None
+    named = torch.device(device)
+    module = torch.get_device_module(named)
+    return device if module.is_available() and (named.index or 0) < module.device_count() else None
 
 
 def pick_dtype(device: torch.device, precision: str = "auto") -> torch.dtype:

@@ -32,7 +32,7 @@ def short_time(
 
 def _frames(wave: np.ndarray, length: int, hop: int, center: bool) -> torch.Tensor:
     left = length // 2 if center else 0
-    padded = np.zeros(max(len(wave) + (length if center else 0), length), dtype=np.float32)
+    padded = np.zeros(max(len(wave) + 2 * left, length), dtype=np.float32)
     padded[left : left + len(wave)] = wave
     return torch.from_numpy(padded).unfold(0, length, hop)
 

@@ -1,0 +1,104 @@
+"""The package's parts, joined by nothing but scikit-learn."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import config_context
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.model_selection import GridSearchCV, cross_validate
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from skroar._groups import find_groups
+from skroar.classifiers import CNNClassifier
+from skroar.ensemble import SumRuleEnsemble
+from skroar.metrics import eer_scorer
+from skroar.model_selection import LeaveOneDayOut
+from skroar.pipeline import GroupedPipeline
+from skroar.representations import MFCC, LMSpectrogram, Spectrogram
+
+SMALL = {"size": (16, 16)}
+
+
+@pytest.fixture(scope="module")
+def calls(roars):
+    return roars.drop_duplicates(["label", "day"]).groupby("label").head(4)
+
+
+def network():
+    return CNNClassifier("resnet18", max_epochs=1, random_state=0)
+
+
+def test_an_ensemble_is_cross_validated_alike_with_routing_off_and_on(calls):
+    ensemble = SumRuleEnsemble(
+        [
+            ("lm", make_pipeline(LMSpectrogram(**SMALL), network())),
+            ("stft", make_pipeline(Spectrogram(scale="minmax", **SMALL), network())),
+        ]
+    )
+    options = {"cv": LeaveOneDayOut(2), "scoring": {"accuracy": "accuracy", "neg_eer": eer_scorer}}
+    plain = cross_validate(ensemble, calls, calls.label, groups=calls.day, **options)
+    with config_context(enable_metadata_routing=True):
+        routed = cross_validate(
+            ensemble, calls, calls.label, params={"groups": calls.day}, **options
+        )
+    assert ((plain["test_neg_eer"] > -1) & (plain["test_neg_eer"] <= 0)).all()
+    np.testing.assert_array_equal(plain["test_neg_eer"], routed["test_neg_eer"])
+
+
+def test_a_grid_search_over_representations_and_scales(calls):
+    model = Pipeline([("image", LMSpectrogram()), ("cnn", network())])
+    grid = {
+        "image": [LMSpectrogram(order=2, **SMALL), MFCC(**SMALL)],
+        "image__scale": ["db", "box"],
+    }
+    search = GridSearchCV(model, grid, cv=LeaveOneDayOut(2)).fit(
+        calls, calls.label, groups=calls.day
+    )
+    assert np.isfinite(search.cv_results_["mean_test_score"]).tolist() == [True] * 4
+    assert set(search.predict(calls)) <= set(calls.label)
+
+
+class Witness(ClassifierMixin, BaseEstimator):
+    """Keeps the groups that it was given, and scores 1 on days that it has not seen."""
+
+    __metadata_request__fit = {"groups": True}  # noqa: RUF012
+
+    def fit(self, X, y, groups=None):
+        self.classes_, self.groups_, self.days_ = np.unique(y), groups, set(X[:, 0])
+        return self
+
+    def predict(self, X):
+        return X[:, 0]
+
+    def score(self, X, y):
+        return float(not self.days_ & set(X[:, 0]))
+
+
+def test_groups_reach_a_search_nested_in_cross_validation():
+    days = np.arange(40) % 5
+    search = GridSearchCV(Witness(), {}, cv=LeaveOneDayOut())
+    with config_context(enable_metadata_routing=True):
+        options = {"cv": LeaveOneDayOut(), "params": {"groups": days}, "return_estimator": True}
+        result = cross_validate(search, days[:, None], np.arange(40) % 2, **options)
+    assert [(s.n_splits_, s.best_score_) for s in result["estimator"]] == [(4, 1)] * 5
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_a_grouped_pipeline_delivers_the_tables_bouts_and_predicts_in_order(routing):
+    table = pd.DataFrame({"value": range(600), "bout": np.arange(600) // 3})
+    model = GroupedPipeline([("array", FunctionTransformer(np.asarray)), ("last", Witness())])
+    with config_context(enable_metadata_routing=routing):
+        model.fit(table, np.arange(600) // 300)
+    assert model["last"].groups_.tolist() == table.bout.tolist()
+    assert model.predict(table).tolist() == list(range(600))
+
+
+def test_groups_are_found_in_order_and_never_cut_a_bout():
+    table = pd.DataFrame({"day": [1, 1, 2, 2], "bout": list("abcc")})
+    assert find_groups(table).tolist() == [0, 1, 2, 2]
+    assert find_groups(table[["day"]]).tolist() == [0, 0, 1, 1]
+    assert find_groups(table, groups=[7, 7, 8, 9]).tolist() == [0, 0, 1, 1]
+    times = ["2024-03-01 23:58", "2024-03-02 00:01", "2024-03-02 23:00"]
+    assert find_groups(times, groups=times).tolist() == [0, 0, 1]
+    assert find_groups([1, 2]) is None
