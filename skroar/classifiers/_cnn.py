@@ -12,6 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from skorch import NeuralNetClassifier
+from skorch.history import History
 from torch import nn
 from torch.utils.data import Dataset
 
@@ -23,12 +24,15 @@ from ..networks import (
     Images,
     Weights,
     autocast,
+    blank_network,
     build_network,
     crop_time,
+    fill_network,
     head_name,
     memory_advice,
     mix_up,
     pick_device,
+    present_device,
     replace_head,
     seeded,
 )
@@ -98,6 +102,9 @@ class CNNClassifier(NeuralNetClassifier):
     >>> net.predict_proba(images).shape
     (4, 2)
     """
+
+    callbacks: Any
+    initialized_: bool
 
     # Held only while training. skorch takes any name with no trailing underscore for a parameter.
     _TRANSIENT: ClassVar = ("bar_", "scheduler_", "interrupted_")
@@ -175,6 +182,8 @@ class CNNClassifier(NeuralNetClassifier):
             deviation, mean = map(float, torch.std_mean(X))
             self.input_mean_, self.input_std_ = mean, self.input_std or deviation or 1.0
             self.image_shape_ = tuple(X.shape[1:])
+        elif not hasattr(self, "callbacks_"):
+            self.initialize_callbacks()
         if len(self.classes_) < 2 or not set(y) <= set(self.classes_):
             raise ValueError(
                 f"{type(self).__name__} needs more than one class, all known from the first fit; "
@@ -220,6 +229,26 @@ class CNNClassifier(NeuralNetClassifier):
         finally:
             vars(self).update(state)
 
+    def _get_state(self) -> dict[str, Any]:
+        """Return what a model file stores, in place of skorch's pickled state."""
+        if not self.initialized_:
+            return {}
+        names = ("classes_inferred_", "input_mean_", "input_std_", "image_shape_")
+        weights = dict(getattr(self.module_, "_orig_mod", self.module_).state_dict())
+        state = {name: getattr(self, name) for name in names}
+        return state | {"saved_": weights, "history": self.history.to_list()}
+
+    def _set_state(self, state: dict[str, Any]) -> None:
+        if state:
+            history = History(state.pop("history"))
+            vars(self).update(state, device_=str(pick_device(self.device)))
+            # Callbacks wait for further training: some make folders as they start.
+            callbacks, self.callbacks = self.callbacks, None
+            with seeded(0, torch.device("cpu")):
+                self.initialize()
+            self.history, self.callbacks = history, callbacks
+            del self.callbacks_
+
     def _check_parameters(self) -> None:
         if isinstance(self.module, nn.Module):
             raise TypeError(
@@ -239,12 +268,16 @@ class CNNClassifier(NeuralNetClassifier):
 
     def initialize_module(self) -> Self:
         """Build the pretrained network, with a new last layer."""
+        saved = vars(self).pop("saved_", None)
         if isinstance(self.module, str):
-            network = build_network(self.module, self.weights)
+            name = self.module
+            network = blank_network(name) if saved else build_network(name, self.weights)
         else:
             # A copy, in case the function hands out one module every time.
             network = deepcopy(self.module(**self.get_params_for("module")))
         replace_head(network, len(self.classes_))
+        if saved:
+            fill_network(network, saved, f"The saved weights don't fit {self.module}")
         self.module_ = network.to(self.device_, memory_format=torch.channels_last)  # type: ignore[call-overload]
         return self
 
@@ -336,8 +369,7 @@ class CNNClassifier(NeuralNetClassifier):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # A model that was fitted on a GPU must open on a machine that has none.
-        present = ("cpu", pick_device().type)
-        asked = state["device"] if torch.device(state["device"] or "cpu").type in present else None
+        asked = present_device(state["device"])
         device = str(pick_device(asked))
         super().__setstate__(state | {"device": device})
         self.device = asked
