@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.metrics import roc_curve
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
-__all__ = ["class_scores", "eer_scorer", "equal_error_rate"]
+__all__ = ["as_trials", "class_scores", "eer_scorer", "equal_error_rate"]
 
 
 def equal_error_rate(y_true: Any, y_score: Any, labels: Any = None) -> float:
@@ -38,8 +38,18 @@ def equal_error_rate(y_true: Any, y_score: Any, labels: Any = None) -> float:
     >>> equal_error_rate(["Leo", "Leo"], [[0.8, 0.2], [0.6, 0.4]], labels=["Leo", "Nala"])
     0.0
     """
+    false_accepts, true_accepts, _ = roc_curve(*as_trials(y_true, y_score, labels))
+    return float(np.interp(1, false_accepts + true_accepts, false_accepts))
+
+
+def as_trials(
+    y_true: Any, y_score: Any, labels: Any = None, *, skip_nan: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return which trials are genuine, and their scores, as `equal_error_rate` forms them."""
     y_true = column_or_1d(y_true)
-    scores = check_array(y_score, ensure_2d=False, input_name="y_score")
+    scores = check_array(
+        y_score, ensure_2d=False, ensure_all_finite="allow-nan" if skip_nan else True
+    )
     check_consistent_length(y_true, scores)
     labels = np.unique(y_true) if labels is None else np.asarray(labels)
     n_columns = 2 if scores.ndim == 1 else scores.shape[1]
@@ -50,10 +60,11 @@ def equal_error_rate(y_true: Any, y_score: Any, labels: Any = None) -> float:
         )
     genuine = y_true.astype(object)[:, None] == labels.astype(object)
     genuine = genuine[:, 1] if scores.ndim == 1 else genuine.ravel()
+    tried = ~np.isnan(scores.ravel())
+    genuine, scores = genuine[tried], scores.ravel()[tried]
     if genuine.all() or not genuine.any():
         raise ValueError("The equal error rate needs both genuine and impostor trials.")
-    false_accepts, true_accepts, _ = roc_curve(genuine, scores.ravel())
-    return float(np.interp(1, false_accepts + true_accepts, false_accepts))
+    return genuine, scores
 
 
 def class_scores(estimator: Any, X: Any) -> np.ndarray:

@@ -1,0 +1,211 @@
+"""Ask whether a model knows the voice or the place (Stowell et al. 2019)."""
+
+import textwrap
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from sklearn.utils import _safe_indexing, column_or_1d
+
+from .._groups import column
+from ..audio import Clip, Clips, as_clips
+from ..model_selection import fit_fold, map_folds
+from ._plan import make_plan
+from ._stretches import call_free, lengthen, mix
+
+_LEAST_SHARE = 0.25  # of the calls must have a background
+_LEAST_EFFECT = 0.1  # in accuracy
+_SIGNIFICANCE = 0.01
+
+
+@dataclass(frozen=True, repr=False)
+class BackgroundCheck:
+    """The result of `check_background`. Accuracies are balanced, and NaN if untested.
+
+    Attributes
+    ----------
+    flagged : bool or None
+        Whether the model relies on backgrounds; None if there were too few to tell.
+    message : str
+        The finding in plain words.
+    n_backgrounds : int
+        How many calls had a background.
+    chance : float
+        One over the number of animals that have backgrounds.
+    accuracy : float
+        On the calls as they are.
+    background_accuracy : float
+        On backgrounds alone, where it should be near ``chance``.
+    mixed_accuracy : float
+        On calls mixed with another animal's background.
+    control_accuracy : float
+        On calls mixed with another background of their own animal, which adds as much noise.
+    """
+
+    flagged: bool | None
+    message: str
+    n_backgrounds: int
+    chance: float = np.nan
+    accuracy: float = np.nan
+    background_accuracy: float = np.nan
+    mixed_accuracy: float = np.nan
+    control_accuracy: float = np.nan
+
+    def __repr__(self) -> str:
+        return textwrap.fill(self.message, 80)
+
+
+def check_background(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    groups: Any = None,
+    cv: Any = None,
+    background: Any = None,
+    sample_rate: int | None = None,
+    n_jobs: int | None = None,
+    random_state: int | None = 0,
+) -> BackgroundCheck:
+    """Test whether a model has learned the recorder or the place, and not the voice.
+
+    Each fold's model is fitted on calls as usual. It then names the test clips' backgrounds alone,
+    and the test calls mixed with another animal's background. It is flagged if backgrounds alone
+    beat chance, or another animal's background costs more than its own animal's, by 10 points and
+    at p < 0.01 over groups. A pass does not rule out a recorder's colouring of the call itself.
+
+    Parameters
+    ----------
+    estimator : classifier
+        One that takes audio.
+    X, y, groups, cv : object
+        As for `evaluate`.
+    background : table or sequence, optional
+        Call-free clips: one for each call, or a table with ``path`` and ``label``, matched to the
+        calls by ``bout`` or ``day`` too if it has them. By default, each clip's own steady, quiet
+        stretch before or after the call.
+    sample_rate : int, optional
+        The rate of bare waveforms.
+    n_jobs : int, optional
+        How many folds to run at once.
+    random_state : int, default=0
+        Seeds the pairing of calls with backgrounds.
+
+    Returns
+    -------
+    BackgroundCheck
+        With the verdict in ``flagged``.
+
+    Examples
+    --------
+    >>> print(check_background(make_identifier(), calls, calls.label))  # doctest: +SKIP
+    """
+    y, clips = column_or_1d(y), as_clips(X, sample_rate)
+    plan = make_plan(X, y, groups, cv)
+    backgrounds = _backgrounds(background, clips, X, y, sample_rate)
+    have = np.array([clip is not None for clip in backgrounds])
+    if have.mean() < _LEAST_SHARE or len(set(y[have])) < 2:
+        message = (
+            f"Not tested: too few calls ({have.sum()} of {len(y)}) have a call-free background. "
+            "Cut the clips with some sound before each call, or pass background=..."
+        )
+        warnings.warn(message, stacklevel=2)
+        return BackgroundCheck(None, message, int(have.sum()))
+    for note in plan.warnings:
+        warnings.warn(note, stacklevel=2)
+
+    units = np.arange(len(y)) if plan.groups is None else plan.groups
+    rng = np.random.default_rng(random_state)
+    seconds = float(np.median(clips.describe()[1]))  # for all, as a call's length tells who made it
+    jobs = []
+    for train, test in plan.splits:
+        test = test[have[test] & np.isin(y[test], y[train])]
+        if len(test) and len(set(y[train])) > 1:
+            donors = [(i, *_donors(i, y, units, have, rng)) for i in test]
+            sounds = [[backgrounds[j] for j in row] for row in donors]
+            calls = Clips([clips.sources[i] for i in test])
+            jobs.append((estimator, X, y, plan.groups, train, test, calls, sounds, seconds))
+    if not jobs:
+        raise ValueError(f"With {plan.protocol}, no animal is both trained and tested on.")
+    return _verdict(pd.concat(map_folds(_test_fold, jobs, n_jobs)), y, units, int(have.sum()))
+
+
+def _backgrounds(
+    background: Any, clips: Clips, X: Any, y: np.ndarray, sample_rate: int | None
+) -> list[Clip | None]:
+    if background is None:
+        return [call_free(clip) for clip in clips]
+    given = list(as_clips(background, sample_rate))
+    if column(background, "label") is None:
+        if len(given) != len(y):
+            raise ValueError(
+                f"There are {len(given)} backgrounds for {len(y)} calls. Give one for each call, "
+                "or a table with a 'label' column."
+            )
+        return list(given)
+    shared = [n for n in ("bout", "day") if all(column(t, n) is not None for t in (X, background))]
+    theirs = list(zip(background["label"], *(background[n] for n in shared[-1:]), strict=True))
+    ours = zip(y, *(X[n] for n in shared[-1:]), strict=True)
+    matches = [[c for c, key in zip(given, theirs, strict=True) if key == own] for own in ours]
+    return [found[i % len(found)] if found else None for i, found in enumerate(matches)]
+
+
+def _donors(
+    i: int, y: np.ndarray, units: np.ndarray, have: np.ndarray, rng: np.random.Generator
+) -> tuple[int, int]:
+    """Pick a clip of another animal, and one of the same animal from another group."""
+    own = np.flatnonzero(have & (y == y[i]) & (units != units[i]))
+    return rng.choice(np.flatnonzero(have & (y != y[i]))), rng.choice(own) if len(own) else i
+
+
+def _test_fold(
+    estimator: Any,
+    X: Any,
+    y: np.ndarray,
+    groups: Any,
+    train: np.ndarray,
+    test: np.ndarray,
+    calls: Clips,
+    sounds: list[list[Clip]],
+    seconds: float,
+) -> pd.DataFrame:
+    model = fit_fold(estimator, X, y, groups, train)
+    own, others, controls = zip(*sounds, strict=True)
+    inputs = {
+        "accuracy": _safe_indexing(X, test),
+        "background_accuracy": [
+            Clip(lengthen(b, seconds, b.sample_rate), b.sample_rate) for b in own
+        ],
+        "mixed_accuracy": list(map(mix, calls, others)),
+        "control_accuracy": list(map(mix, calls, controls)),
+    }
+    return pd.DataFrame(
+        {name: model.predict(part) == y[test] for name, part in inputs.items()}, test
+    )
+
+
+def _verdict(hits: pd.DataFrame, y: np.ndarray, units: np.ndarray, n: int) -> BackgroundCheck:
+    animals, hits = y[hits.index], hits.astype(float)
+    figures = hits.groupby(animals).mean().mean().to_dict()
+    chance = 1 / len(set(animals))
+    weights = 1 / hits.groupby(animals).accuracy.transform("size")
+    effects = [hits.background_accuracy - chance, hits.control_accuracy - hits.mixed_accuracy]
+    flagged = False
+    for effect in effects:
+        by_group = (effect * weights * chance).groupby([units[hits.index], animals]).sum()
+        error = by_group.std() * np.sqrt(len(by_group))
+        bound = stats.t.isf(_SIGNIFICANCE, max(1, len(by_group) - 1)) * error
+        flagged |= bool(by_group.sum() > max(_LEAST_EFFECT, bound))
+    message = (
+        "The model has learned the backgrounds, so its scores overstate how well it knows the voices."
+        if flagged
+        else "There is no clear sign that the model relies on backgrounds."
+    ) + (
+        " It names {background_accuracy:.0%} of backgrounds alone (chance is {chance:.0%}), and "
+        "{accuracy:.0%} of calls. With another animal's background mixed in it names "
+        "{mixed_accuracy:.0%}, and with the same animal's {control_accuracy:.0%}."
+    ).format(chance=chance, **figures)
+    return BackgroundCheck(flagged, message, n, chance, **figures)

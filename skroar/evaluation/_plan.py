@@ -1,0 +1,101 @@
+"""Decide what is held out, and find and close the leaks in it."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import config_context
+from sklearn.model_selection import StratifiedKFold, check_cv
+from sklearn.utils import check_consistent_length
+from sklearn.utils.metadata_routing import get_routing_for_object
+
+from .._groups import column, encode, find_groups
+from .._times import as_times
+from ..model_selection import LeaveOneBoutOut, LeaveOneDayOut
+from ._duplicates import find_duplicates
+
+_MOST_GROUPS, _PACKED_FOLDS = 100, 10
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The folds of an evaluation, and what a reader should know about them."""
+
+    splits: list[tuple[np.ndarray, np.ndarray]]
+    folds: np.ndarray  # each clip's; -1 if none tests it
+    groups: np.ndarray | None
+    protocol: str
+    duplicates: pd.DataFrame
+    warnings: list[str]
+
+
+def make_plan(X: Any, y: np.ndarray, groups: Any, cv: Any) -> Plan:
+    """Split the clips, taking out of each training set any copy of the fold's test clips."""
+    check_consistent_length(X, y, groups)
+    if encode(pd.Series(y, name="label")).max() == 0:
+        raise ValueError(f"There is only one animal ({y[0]}), so there is nothing to tell apart.")
+    duplicates = find_duplicates(X)
+    named = groups is None
+    if cv is None or isinstance(cv, Integral):
+        cv = _default_splitter(X, y, groups, cv)
+    if isinstance(cv, LeaveOneDayOut | LeaveOneBoutOut):
+        unit = cv.unit if named or as_times(groups) is not None else "group"
+        numbers, splits = cv.find_groups(X, y, groups), list(cv.split(X, y, groups))
+    else:
+        unit, numbers, cv = "group", find_groups(X, y, groups), check_cv(cv)
+        with config_context(enable_metadata_routing=True):
+            grouped = get_routing_for_object(cv).consumes("split", ["groups"])
+        splits = list(cv.split(X, y, numbers if grouped else None))
+    splits = [(np.arange(len(y))[train], np.arange(len(y))[test]) for train, test in splits]
+
+    folds = np.full(len(y), -1)
+    for fold, (train, test) in enumerate(splits):
+        if (folds[test] >= 0).any() or np.isin(test, train).any():
+            raise ValueError("cv must test each clip at most once, and never train on a test clip.")
+        folds[test] = fold
+
+    notes = []
+    cut = numbers is None or any(np.isin(numbers[te], numbers[tr]).any() for tr, te in splits)
+    if cut:
+        notes.append(
+            ("No days or bouts were given" if numbers is None else "These folds cut through groups")
+            + ", so calls made moments apart can be both trained and tested on. The scores are "
+            "likely to be far too high, and the intervals too narrow. Give each call a 'day' or "
+            "'bout', and split with LeaveOneDayOut or LeaveOneBoutOut."
+        )
+    duplicates = duplicates[folds[duplicates["first"]] != folds[duplicates["second"]]]
+    if len(duplicates):
+        notes.append(
+            f"{len(duplicates)} pairs of clips in different folds are duplicates: the same audio, "
+            "or overlapping stretches of one file. Each was left out of training while its twin "
+            "was tested, but check their days and bouts."
+        )
+        pairs = duplicates[["first", "second"]].to_numpy()
+        splits = [
+            (np.setdiff1d(tr, pairs[np.isin(pairs, te).any(axis=1)]), te) for tr, te in splits
+        ]
+    protocol = f"{len(splits)} folds " + ("that ignore bouts" if cut else f"of whole {unit}s")
+    return Plan(splits, folds, numbers, protocol, duplicates.reset_index(drop=True), notes)
+
+
+def _default_splitter(X: Any, y: np.ndarray, groups: Any, n_splits: Any) -> Any:
+    """Hold out days, or else bouts."""
+    cv: LeaveOneDayOut | LeaveOneBoutOut
+    if groups is not None:
+        cv = LeaveOneBoutOut() if as_times(groups) is None else LeaveOneDayOut()
+    elif _several(X, "day") or (column(X, "day") is None and _several(X, "time")):
+        cv = LeaveOneDayOut()
+    elif any(column(X, name) is not None for name in ("bout", "time", "day")):
+        cv = LeaveOneBoutOut()
+    else:
+        most = int(np.bincount(encode(y)).max())
+        return StratifiedKFold(n_splits or max(2, min(5, most)), shuffle=True, random_state=0)
+    many = cv.find_groups(X, y, groups).max() >= _MOST_GROUPS
+    return type(cv)(n_splits or (_PACKED_FOLDS if many else None))
+
+
+def _several(X: Any, name: str) -> bool:
+    values = column(X, name)
+    return values is not None and values.nunique() > 1

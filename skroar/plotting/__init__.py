@@ -1,0 +1,15 @@
+"""Pictures and the HTML report, drawn from plain arrays and tables."""
+
+from ._calls import FeatureMapDisplay, FoldDisplay
+from ._report import render_report
+from ._representations import RepresentationDisplay
+from ._trials import DETDisplay, ScoreHistogramDisplay
+
+__all__ = [
+    "DETDisplay",
+    "FeatureMapDisplay",
+    "FoldDisplay",
+    "RepresentationDisplay",
+    "ScoreHistogramDisplay",
+    "render_report",
+]

@@ -1,0 +1,147 @@
+"""Pictures of a whole set of calls."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from sklearn.decomposition import PCA
+from sklearn.manifold import TSNE
+from sklearn.preprocessing import scale
+
+from .._checks import check_choice
+from ._style import COLOURS, Display, plain
+
+_MOST_LABELS = 40  # along one axis
+
+
+class FoldDisplay(Display):
+    """Which animals and days each fold tests.
+
+    Parameters
+    ----------
+    folds : array-like of int
+        The fold, from 0, that tests each clip; -1 for none.
+    labels : array-like
+        Each clip's animal.
+    days : array-like, optional
+        Each clip's day or other group.
+
+    Examples
+    --------
+    >>> from skroar.model_selection import LeaveOneDayOut
+    >>> y, days = ["Leo", "Nala"] * 2, ["Mon", "Mon", "Tue", "Tue"]
+    >>> FoldDisplay.from_splitter(LeaveOneDayOut(), y, y, groups=days).counts_.shape
+    (2, 2)
+    """
+
+    def __init__(self, folds: Any, labels: Any, days: Any = None) -> None:
+        self.folds, self.labels, self.days = np.asarray(folds), np.asarray(labels), days
+
+    @classmethod
+    def from_splitter(
+        cls, cv: Any, X: Any, y: Any, *, groups: Any = None, ax: Axes | None = None
+    ) -> Self:
+        """Draw a splitter's folds, named by X's ``day`` column or else by ``groups``."""
+        folds = np.full(len(y), -1)
+        for fold, (_, test) in enumerate(cv.split(X, y, groups)):
+            folds[test] = fold
+        return cls(folds, y, getattr(X, "day", groups)).plot(ax)
+
+    def plot(self, ax: Axes | None = None) -> Self:
+        """Draw a row for each fold and a column for each animal, shaded by the number of calls."""
+        tested = self.folds >= 0
+        self.counts_ = counts = pd.crosstab(self.folds[tested] + 1, self.labels[tested])
+        ax = self._axes(ax, self.size(*counts.shape))
+        ax.imshow(counts, cmap="Blues", vmin=0, vmax=1.8 * counts.max(axis=None), aspect="auto")
+        label_axis(ax.xaxis, counts.columns, rotation=45, ha="right", rotation_mode="anchor")
+        label_axis(ax.yaxis, [self._fold_name(fold) for fold in counts.index])
+        if max(counts.shape) <= _MOST_LABELS:
+            for row, col in np.argwhere(counts.to_numpy()):
+                ax.text(col, row, str(counts.iat[row, col]), ha="center", va="center", size=8)
+        ax.set(xlabel="Calls tested, by animal", ylabel="Fold")
+        return self
+
+    @staticmethod
+    def size(n_folds: int, n_animals: int) -> tuple[float, float]:
+        """Return a figure size, in inches, that leaves room for the labels."""
+        return 3.2 + 0.3 * min(n_animals, _MOST_LABELS), 1.8 + 0.19 * min(n_folds, _MOST_LABELS)
+
+    def _fold_name(self, fold: int) -> str:
+        if self.days is None:
+            return str(fold)
+        days = sorted(set(map(str, np.asarray(self.days)[self.folds == fold - 1])))
+        more = f" and {len(days) - 4} more" if len(days) > 4 else ""
+        return f"{', '.join(days[:4])}{more}  ({fold})"
+
+
+class FeatureMapDisplay(Display):
+    """Calls as points in two dimensions, marked by animal.
+
+    Calls of one bout lie together whoever made them, so clusters are no evidence of accuracy.
+
+    Parameters
+    ----------
+    points : array-like of shape (n_clips, 2)
+        Each clip's place.
+    labels : array-like
+        Each clip's animal.
+    axis_names : (str, str)
+        What the two dimensions are.
+
+    Examples
+    --------
+    >>> features = np.random.default_rng(0).normal(size=(20, 8))
+    >>> FeatureMapDisplay.from_features(features, ["Leo", "Nala"] * 10).points.shape
+    (20, 2)
+    """
+
+    def __init__(self, points: Any, labels: Any, axis_names: tuple[str, str] = ("", "")) -> None:
+        self.points, self.labels, self.axis_names = (
+            np.asarray(points),
+            np.asarray(labels),
+            axis_names,
+        )
+
+    @classmethod
+    def from_features(
+        cls, features: Any, labels: Any, *, method: str = "pca", ax: Axes | None = None
+    ) -> Self:
+        """Standardise the features and map them by "pca" or "tsne", neither of which sees labels."""
+        check_choice("method", method, ["pca", "tsne"])
+        features = scale(np.asarray(features, dtype=float))
+        pca = PCA(2 if method == "pca" else min(50, *features.shape), random_state=0)
+        points = pca.fit_transform(features)
+        first, second = pca.explained_variance_ratio_[:2]
+        names = (f"PC 1 ({first:.0%} of variance)", f"PC 2 ({second:.0%} of variance)")
+        if method == "tsne":
+            tsne = TSNE(perplexity=min(30, len(points) / 4), random_state=0)
+            points, names = tsne.fit_transform(points), ("t-SNE 1", "t-SNE 2")
+        return cls(points, labels, names).plot(ax)
+
+    def plot(self, ax: Axes | None = None) -> Self:
+        """Draw the points."""
+        ax = self._axes(ax, (6.2, 4.4))
+        animals = np.unique(self.labels)
+        marks = [
+            ax.scatter(
+                *self.points[self.labels == animal].T,
+                s=22,
+                alpha=0.8,
+                linewidths=0,
+                color=COLOURS[k % len(COLOURS)],
+                marker="os^DvP"[k % 6],
+            )
+            for k, animal in enumerate(animals)
+        ]
+        if len(animals) <= _MOST_LABELS:
+            place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + len(animals) // 16}
+            ax.legend(marks, list(map(plain, animals)), frameon=False, **place)
+        ax.set(xlabel=self.axis_names[0], ylabel=self.axis_names[1])
+        return self
+
+
+def label_axis(axis: Any, names: Any, **text: Any) -> None:
+    """Name the cells along an axis, thinning the names out if there are many."""
+    step = int(np.ceil(len(names) / _MOST_LABELS))
+    axis.set_ticks(range(0, len(names), step), [plain(n) for n in names[::step]], size=8, **text)
