@@ -14,7 +14,7 @@ from ._clip import Clip
 from ._files import AudioError, Stretch, check_duration, load_clip, read_header
 
 _MOST_ERRORS = 20  # listed in one message
-_FORMS = "X must be a table with a 'path' column, or a sequence of paths, of Clip objects or of waveforms"
+_FORMS = "X must be a table with a 'path' column, or a sequence of paths, Clips or waveforms"
 
 
 class Clips(Sequence[Clip]):

@@ -200,7 +200,7 @@ def _verdict(hits: pd.DataFrame, y: np.ndarray, units: np.ndarray, n: int) -> Ba
         bound = stats.t.isf(_SIGNIFICANCE, max(1, len(by_group) - 1)) * error
         flagged |= bool(by_group.sum() > max(_LEAST_EFFECT, bound))
     message = (
-        "The model has learned the backgrounds, so its scores overstate how well it knows the voices."
+        "The model has learned the backgrounds, so its scores overstate its knowledge of voices."
         if flagged
         else "There is no clear sign that the model relies on backgrounds."
     ) + (

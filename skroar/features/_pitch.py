@@ -28,7 +28,7 @@ class PitchContour(Representation):
         The range to search, in hertz. By default from the lowest pitch that the window can show
         to a quarter of the sample rate.
     sample_rate, window, hop : optional
-        As in :class:`~skroar.representations.Spectrogram`. The default window grows to fit ``fmin``.
+        As in :class:`~skroar.representations.Spectrogram`. The default window fits ``fmin``.
 
     Examples
     --------

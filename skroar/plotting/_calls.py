@@ -13,6 +13,7 @@ from .._checks import check_choice
 from ._style import COLOURS, Display, plain
 
 _MOST_LABELS = 40  # along one axis
+_ROOMY_FOLDS = 10  # up to this many have three lines each
 
 
 class FoldDisplay(Display):
@@ -65,14 +66,16 @@ class FoldDisplay(Display):
     @staticmethod
     def size(n_folds: int, n_animals: int) -> tuple[float, float]:
         """Return a figure size, in inches, that leaves room for the labels."""
-        return 3.2 + 0.3 * min(n_animals, _MOST_LABELS), 1.8 + 0.19 * min(n_folds, _MOST_LABELS)
+        rows = 0.45 * n_folds if n_folds <= _ROOMY_FOLDS else 0.19 * min(n_folds, _MOST_LABELS)
+        return 3.2 + 0.3 * min(n_animals, _MOST_LABELS), 1.8 + rows
 
     def _fold_name(self, fold: int) -> str:
         if self.days is None:
             return str(fold)
         days = sorted(set(map(str, np.asarray(self.days)[self.folds == fold - 1])))
-        more = f" and {len(days) - 4} more" if len(days) > 4 else ""
-        return f"{', '.join(days[:4])}{more}  ({fold})"
+        most = 6 if len(self.counts_) <= _ROOMY_FOLDS else 2
+        days = days if len(days) <= most else [*days[: most - 1], f"{len(days) - most + 1} more"]
+        return "\n".join(", ".join(days[k : k + 2]) for k in range(0, len(days), 2))
 
 
 class FeatureMapDisplay(Display):
@@ -107,7 +110,7 @@ class FeatureMapDisplay(Display):
     def from_features(
         cls, features: Any, labels: Any, *, method: str = "pca", ax: Axes | None = None
     ) -> Self:
-        """Standardise the features and map them by "pca" or "tsne", neither of which sees labels."""
+        """Standardise the features and map them by "pca" or "tsne"; neither sees the labels."""
         check_choice("method", method, ["pca", "tsne"])
         features = scale(np.asarray(features, dtype=float))
         pca = PCA(2 if method == "pca" else min(50, *features.shape), random_state=0)

@@ -93,9 +93,9 @@ class RepresentationDisplay:
             ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
             return
         rows = np.linspace(0, len(image) - 1, len(hertz))
-        # Round frequencies, about evenly spaced up the image whatever its scale.
-        even = np.interp(np.linspace(0, rows[-1], 7)[1:], rows, hertz)
-        unit = 10 ** np.floor(np.log10(np.maximum(np.diff(even, prepend=hertz[0]), 1)))
-        ticks = np.unique(np.round(even / unit) * unit)
+        ticks = np.asarray(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(hertz[0], hertz[-1]))
+        if np.median(hertz) < 0.35 * hertz[-1]:  # a mostly logarithmic scale
+            ticks = np.outer(10 ** np.arange(7), [1, 2, 5]).ravel()
+            ticks = ticks[np.interp(ticks, hertz, rows) > 0.09 * rows[-1]]
         ticks = ticks[(ticks >= hertz[0]) & (ticks <= hertz[-1])]
         ax.set_yticks(np.interp(ticks, hertz, rows), [f"{tick:,.0f}" for tick in ticks])

@@ -95,7 +95,7 @@ def test_results_repeat_in_workers_and_global_state_is_untouched():
         return (
             torch.get_rng_state().tolist(),
             random.getstate(),
-            str(np.random.get_state()),
+            str(np.random.get_state()),  # noqa: NPY002
             settings,
         )
 
