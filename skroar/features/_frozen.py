@@ -1,0 +1,125 @@
+"""Frozen torchvision networks: cut to the layers needed, built once and made quick."""
+
+import copy
+import threading
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import torch
+import xxhash
+from cachetools import LRUCache, cached
+from torch import fx, nn
+
+from ..networks import Weights, build_network, seeded, weights_path
+
+# For each network, what has been worked out from it: its digest, and a fast copy for each device.
+_derived: WeakKeyDictionary[nn.Module, dict[Any, Any]] = WeakKeyDictionary()
+_lock = threading.RLock()  # also held while tracing, which patches nn.Module
+
+
+def _frozen_key(name: str, weights: Weights, layers: tuple[str, ...] | None) -> tuple[Any, ...]:
+    if weights is None or weights == "imagenet":
+        return name, weights, layers
+    return name, xxhash.xxh3_128_digest(weights_path(name, weights).read_bytes()), layers
+
+
+@cached(LRUCache(4), key=_frozen_key, condition=threading.Condition())
+def frozen_network(
+    name: str, weights: Weights, layers: tuple[str, ...] | None
+) -> tuple[nn.Module, tuple[str, ...]]:
+    """Return a network cut after its last needed layer, and the layers' names."""
+    if name.startswith(("vit", "swin")):
+        raise ValueError(f"CNNFeatures needs a convolutional network, which {name} is not.")
+    with seeded(0, torch.device("cpu")):
+        network = build_network(name, weights).eval().requires_grad_(False)
+    layers = _early_layers(network) if layers is None else layers
+    known = dict(network.named_modules())
+    if not layers or len(set(layers)) < len(layers) or not all(n and n in known for n in layers):
+        raise ValueError(
+            f"layers must name different modules of {name}, such as "
+            f"{', '.join(map(repr, _blocks(network)))}; got {list(layers)}."
+        )
+    return cut_network(network, layers), layers
+
+
+def _blocks(network: nn.Module) -> list[str]:
+    if isinstance(features := getattr(network, "features", None), nn.Module):
+        return [f"features.{name}" for name, _ in features.named_children()]
+    return [name for name, _ in network.named_children()]
+
+
+def _early_layers(network: nn.Module) -> tuple[str, ...]:
+    """Name the last block at each of the four finest resolutions."""
+    last_of_height: dict[int, str] = {}
+
+    def note(name: str, module: nn.Module, inputs: Any, maps: torch.Tensor) -> None:
+        if maps.ndim == 4:
+            last_of_height[maps.shape[2]] = name
+
+    hooks = [
+        network.get_submodule(n).register_forward_hook(partial(note, n)) for n in _blocks(network)
+    ]
+    network(torch.zeros(1, 3, 224, 224))
+    for hook in hooks:
+        hook.remove()
+    return tuple(last_of_height.values())[:4]
+
+
+def cut_network(network: nn.Module, layers: Sequence[str]) -> nn.Module:
+    """Keep only what these layers need; the result returns a dict of their maps."""
+    from torchvision.models.feature_extraction import create_feature_extractor
+
+    with _lock:
+        traced = create_feature_extractor(network, list(layers), suppress_diff_warning=True).eval()
+    return fx.GraphModule(traced, traced.graph).eval()
+
+
+def weights_digest(network: nn.Module) -> bytes:
+    """Return a hash of the weights."""
+    with _lock:
+        derived = _derived.setdefault(network, {})
+        if "digest" not in derived:
+            content = b"".join(t.cpu().numpy().tobytes() for t in network.state_dict().values())
+            derived["digest"] = xxhash.xxh3_128_digest(content)
+        return derived["digest"]
+
+
+def fast_copy(network: Any, device: torch.device) -> nn.Module:
+    """Return a copy on ``device`` with batch norm folded in, which takes one-channel images."""
+    with _lock:
+        derived = _derived.setdefault(network, {})
+        if device not in derived:
+            fast = copy.deepcopy(network).eval().requires_grad_(False)
+            _simplify(fast)
+            derived[device] = fast.to(device, memory_format=torch.channels_last)
+        return derived[device]
+
+
+def _simplify(network: fx.GraphModule) -> None:
+    graph = network.graph
+    modules = {n: network.get_submodule(n.target) for n in graph.nodes if n.op == "call_module"}
+    for node, norm in modules.items():
+        convolution = modules.get(source := node.args[0])
+        foldable = isinstance(norm, nn.BatchNorm2d) and isinstance(convolution, nn.Conv2d)
+        if foldable and len(source.users) == 1:
+            modules[source] = nn.utils.fuse_conv_bn_eval(convolution, norm)
+            network.set_submodule(source.target, modules[source])
+            node.replace_all_uses_with(source)
+            graph.erase_node(node)
+
+    image, *_, output = graph.nodes
+    first = modules.get(next(iter(image.users)))
+    if len(image.users) == 1 and isinstance(first, nn.Conv2d):  # the three channels are copies
+        first.weight = nn.Parameter(first.weight.sum(1, keepdim=True), requires_grad=False)
+        first.in_channels = 1
+    else:
+        with graph.inserting_after(image):
+            copies = graph.call_method("expand", (image, -1, 3, -1, -1))
+        image.replace_all_uses_with(copies, lambda user: user is not copies)
+
+    for maps in output.all_input_nodes:  # the next layer may work in place
+        with graph.inserting_after(maps):
+            output.replace_input_with(maps, graph.call_method("clone", (maps,)))
+    network.recompile()
