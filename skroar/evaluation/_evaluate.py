@@ -9,12 +9,13 @@ from sklearn.utils import column_or_1d
 
 from .._checks import check_positive
 from .._groups import column, encode
-from ..audio import Stretch
+from ..audio import Clips, Stretch
 from ..model_selection import out_of_fold_scores
 from ._duplicates import audio_in
+from ._identify import add_columns, answers
 from ._plan import make_plan
 from ._result import Evaluation
-from ._scores import per_animal, ranked, summarise
+from ._scores import is_scored, per_animal, summarise
 
 _FEW_GROUPS = 10
 
@@ -87,7 +88,12 @@ def evaluate(
     bouts = plan.groups
     if named_bouts is not None and named_bouts.notna().all():
         bouts = encode(named_bouts)
-    predictions = _predictions(X, classes, truth, scores).assign(fold=plan.folds)
+    clips = audio_in(X)
+    table = _described(X, clips, len(y))
+    new = answers(scores, classes).assign(fold=plan.folds, scored=is_scored(scores, truth))
+    if list(table.get("label", ())) != list(y):
+        new.insert(0, "label", y)
+    predictions = add_columns(table, new)
     scored = predictions[predictions.scored]
     summary = summarise(scores, truth, plan.folds, units, bouts, top_k, random_state)
     return Evaluation(
@@ -99,27 +105,17 @@ def evaluate(
         scores=pd.DataFrame(scores, index=predictions.index, columns=classes),
         duplicates=plan.duplicates,
         warnings=plan.warnings + _cautions(predictions, units.max() + 1),
-        clips=audio_in(X),
+        clips=clips,
     )
 
 
-def _predictions(
-    X: Any, classes: np.ndarray, truth: np.ndarray, scores: np.ndarray
-) -> pd.DataFrame:
-    rows, (best, second) = np.arange(len(truth)), ranked(scores)[:, :2].T
-    clips, table = audio_in(X), pd.DataFrame(index=rows)
+def _described(X: Any, clips: Clips | None, n_clips: int) -> pd.DataFrame:
+    """Return what X says about its clips, apart from samples and features."""
     if isinstance(X, pd.DataFrame):
-        table = X if clips is not None else X[X.columns.intersection(["day", "bout"])]
-    elif clips is not None and all(isinstance(source, Stretch) for source in clips.sources):
-        table = pd.DataFrame({"path": list(map(str, X))})
-    tested = ~np.isnan(scores[rows, best])
-    return table.assign(
-        label=classes[truth],
-        prediction=pd.Series(classes[best], index=table.index).where(tested).to_numpy(),
-        score=scores[rows, best],
-        runner_up=pd.Series(classes[second], index=table.index).where(tested).to_numpy(),
-        scored=~np.isnan(scores[rows, truth]),
-    )
+        return X if clips is not None else X[X.columns.intersection(["day", "bout"])]
+    if clips is not None and all(isinstance(source, Stretch) for source in clips.sources):
+        return pd.DataFrame({"path": list(map(str, X))})
+    return pd.DataFrame(index=range(n_clips))
 
 
 def _cautions(predictions: pd.DataFrame, n_groups: int) -> list[str]:

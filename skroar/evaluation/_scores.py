@@ -19,6 +19,11 @@ def ranked(scores: np.ndarray) -> np.ndarray:
     return np.argsort(-scores, axis=1, kind="stable")
 
 
+def is_scored(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Say which clips were tested by a model that had heard their animal."""
+    return ~np.isnan(scores[np.arange(len(truth)), truth])
+
+
 def trials(scores: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each trial's clip, whether it is genuine, and its score."""
     clips, columns = np.nonzero(~np.isnan(scores))
@@ -51,7 +56,7 @@ def summarise(
         n = bins.max() + 1
         return _mean(count(clips[good], bins[good], n) / count(clips, bins, n))
 
-    scored = np.flatnonzero(~np.isnan(scores[np.arange(len(truth)), truth]))
+    scored = np.flatnonzero(is_scored(scores, truth))
     order, actual, n_animals = ranked(scores[scored]), truth[scored], scores.shape[1]
     hit, pooled = order[:, 0] == actual, np.zeros_like(scored)
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -87,7 +92,7 @@ def summarise(
 
 def per_animal(scores: np.ndarray, truth: np.ndarray, groups: np.ndarray) -> pd.DataFrame:
     """Return a row of counts and figures for each column of ``scores``."""
-    scored, best = ~np.isnan(scores[np.arange(len(truth)), truth]), ranked(scores)[:, 0]
+    scored, best = is_scored(scores, truth), ranked(scores)[:, 0]
     rows = []
     for animal, values in enumerate(scores.T):
         own, named, tried = truth == animal, scored & (best == animal), ~np.isnan(values)

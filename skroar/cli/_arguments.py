@@ -1,0 +1,91 @@
+"""The command's arguments. Only the standard library is imported, so that help is quick."""
+
+import argparse
+import re
+from pathlib import Path
+from typing import Any
+
+from .. import __version__
+
+# The options of load_calls, each of which is a flag of the same name.
+LOADING: dict[str, dict[str, Any]] = {
+    "columns": {
+        "metavar": "NAME=HEADER",
+        "action": "append",
+        "help": "as in label=Lion; repeatable",
+    },
+    "pattern": {"help": "take columns from paths, as in '{label}/{day}/{bout}_*.wav'"},
+    "audio": {"metavar": "PATH", "help": "where the recordings are, if not beside the table"},
+    "band": {"action": "store_true", "help": "keep only the frequencies in each selection's box"},
+    "time_zone": {"metavar": "ZONE", "help": "the local zone, as in Africa/Harare"},
+    "date_order": {"choices": ["dmy", "mdy"], "help": "how to read 03/04/2020"},
+    "day_start": {"metavar": "HOUR", "type": float, "help": "default: the quietest hour"},
+    "max_gap": {"metavar": "SECONDS", "type": float, "help": "between a bout's calls (default 60)"},
+    "sheet": {"help": "the workbook's sheet"},
+    "encoding": {"help": "of text that is not Unicode, as in cp1252"},
+    "on_error": {"choices": ["raise", "skip"], "help": "stop at bad rows (default), or skip them"},
+}
+_CALLS = "a CSV, TSV or xlsx table, a Raven or Audacity file, or a folder"
+
+
+def make_parser() -> argparse.ArgumentParser:
+    """Build the parser of all four commands."""
+    parser = argparse.ArgumentParser("skroar", description="Tell which animal made a call.")
+    parser.add_argument("--version", action="version", version=f"skroar {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=summary)
+        added.add_argument("--overwrite", action="store_true", help="replace existing output files")
+        return added
+
+    demo = command("demo", "Evaluate the default identifier on synthetic roars.")
+    demo.add_argument("--report", type=Path, metavar="HTML", help="default: in a temporary folder")
+
+    evaluate = command("evaluate", "Score the default identifier on held-out days or bouts.")
+    evaluate.add_argument("calls", metavar="CALLS", help=_CALLS)
+    evaluate.add_argument("--report", type=Path, metavar="HTML", help="write the report")
+    evaluate.add_argument(
+        "--predictions", type=Path, metavar="CSV", help="write each call's result"
+    )
+    evaluate.add_argument("--hold-out", choices=["days", "bouts"], help="default: days, else bouts")
+    evaluate.add_argument("--folds", type=int, help="pack the days or bouts into this many folds")
+
+    train = command("train", "Fit the default identifier and save it.")
+    train.add_argument("calls", metavar="CALLS", help=_CALLS)
+    train.add_argument("-o", "--output", type=Path, metavar="MODEL", required=True)
+    train.add_argument(
+        "--false-reject-rate",
+        type=float,
+        metavar="SHARE",
+        help="of known animals' calls that may be called unknown (default: balanced)",
+    )
+
+    identify = command("identify", "Name the animal in new calls, or answer 'unknown'.")
+    identify.add_argument("model", metavar="MODEL", help="a file from skroar train")
+    identify.add_argument("calls", metavar="AUDIO_OR_TABLE", nargs="+", help=f"audio, {_CALLS}")
+    identify.add_argument(
+        "-o", "--output", type=Path, help="a .csv name, or .txt for a Raven table (default: print)"
+    )
+
+    for reader in (evaluate, train, identify):
+        group = reader.add_argument_group("reading the calls")
+        for name, options in LOADING.items():
+            group.add_argument(_flag(name), default=argparse.SUPPRESS, **options)
+    return parser
+
+
+def as_flags(message: str) -> str:
+    """Rewrite a message's mentions of Python options as the command's flags."""
+    message = re.sub(r"""columns=\{['"](\w+)['"]: ([^}]*)\}""", r"--columns \1=\2", message)
+    message = message.replace(", listed in calls.attrs['skipped']", "").replace(
+        "band=True", "--band"
+    )
+    message = message.replace("labelled=False loads", "skroar identify takes")
+    return re.sub(
+        rf"(?<![\w/\\-])({'|'.join(LOADING)})=(?=['\".])", lambda m: _flag(m[1]) + " ", message
+    )
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

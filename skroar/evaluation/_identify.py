@@ -1,0 +1,62 @@
+"""Tables of answers."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..classifiers import OpenSetClassifier
+from ..metrics import class_scores
+from ._scores import ranked
+
+
+def identify(model: Any, calls: pd.DataFrame) -> pd.DataFrame:
+    """Name the caller of each call in a table.
+
+    Parameters
+    ----------
+    model : classifier
+        A fitted one. Only an :class:`~skroar.classifiers.OpenSetClassifier` can answer "unknown".
+    calls : DataFrame
+        As from ``load_calls(..., labelled=False)``.
+
+    Returns
+    -------
+    DataFrame
+        ``calls`` with the ``prediction``, the ``score`` of the likeliest known animal, and the
+        ``runner_up``; an open-set model adds that animal as ``nearest``. A column of yours that
+        has one of these names is kept, with ``input_`` in front.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> table = pd.DataFrame({"pitch": [150, 190]})
+    >>> identify(LogisticRegression().fit(table, ["Leo", "Nala"]), table).runner_up.tolist()
+    ['Nala', 'Leo']
+    """
+    if not isinstance(model, OpenSetClassifier):
+        return add_columns(calls, answers(class_scores(model, calls), model.classes_))
+    found = model.identify(calls)
+    score = found.get("probability", found.margin)
+    table = {"prediction": found.label, "score": score, "runner_up": found.runner_up}
+    return add_columns(calls, pd.DataFrame(table).assign(nearest=found.best))
+
+
+def answers(scores: np.ndarray, classes: np.ndarray) -> pd.DataFrame:
+    """Return each row's ``prediction``, ``score`` and ``runner_up``; missing if it has no scores."""
+    best, second = ranked(scores)[:, :2].T
+    score = scores[np.arange(len(scores)), best]
+    table = pd.DataFrame(
+        {"prediction": classes[best], "score": score, "runner_up": classes[second]}
+    )
+    return table[~np.isnan(score)].reindex(table.index)
+
+
+def add_columns(table: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """Put ``new`` beside ``table``, row for row, renaming any columns that it would replace."""
+    for name in new.columns.intersection(table.columns):
+        kept = f"input_{name}"
+        while kept in table:
+            kept = f"input_{kept}"
+        table = table.rename(columns={name: kept})
+    return table.assign(**new.set_axis(table.index))

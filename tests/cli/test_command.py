@@ -1,0 +1,93 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+
+from skroar.audio import load_clip
+from skroar.cli import _commands, main
+from skroar.datasets import load_calls, save_calls
+
+pytestmark = pytest.mark.filterwarnings("default::UserWarning")
+
+
+@pytest.fixture(scope="module")
+def season(roars, tmp_path_factory):
+    """A folder with a table of three lions, and a model that was trained on it."""
+    folder = tmp_path_factory.mktemp("season")
+    lions = roars[roars.label.isin(roars.label.unique()[:3])]
+    calls = lions.drop_duplicates(["label", "day"]).groupby("label").head(4)
+    save_calls(calls.assign(score=7), folder / "calls.csv")
+    assert main(["train", str(folder / "calls.csv"), "-o", str(folder / "lions.skroar")]) == 0
+    return folder
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda *arguments: (main(list(map(str, arguments))), *capsys.readouterr())
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "skroar", "train", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--time-zone" in done.stdout and "numpy" not in done.stderr
+
+
+def test_the_demo_says_that_it_is_synthetic(run, season, monkeypatch, tmp_path):
+    monkeypatch.setattr(_commands, "make_roars", lambda: load_calls(season))
+    status, out, err = run("demo", "--report", "demo.html")
+    assert (status, err) == (0, "") and out.startswith("Synthetic") and "of whole days" in out
+    assert "synthetic" in (tmp_path / "demo.html").read_text(encoding="utf-8")
+
+
+def test_evaluate_writes_predictions_and_keeps_the_users_columns(run, season):
+    options = ["--hold-out", "bouts", "--folds", 2, "--predictions", "found.csv"]
+    status, out, err = run("evaluate", season / "calls.csv", *options)
+    assert (status, err) == (0, "") and "2 folds of whole bouts" in out
+    found = load_calls("found.csv")
+    assert f"{(found.prediction == found.label).mean():.1%}" in out
+    assert set(found.input_score) == {7} and found.score.between(0, 1).all()
+
+
+def test_calls_marked_in_raven_are_identified_into_a_raven_table(run, season, tmp_path):
+    calls = load_calls(season).groupby("label").head(1)
+    waves = [load_clip(path).samples for path in calls.path]
+    soundfile.write(tmp_path / "night.wav", np.concatenate(waves), 16_000)
+    ends = np.cumsum([len(wave) / 16_000 for wave in waves])
+    marks = pd.DataFrame({"path": "night.wav", "start": [0, *ends[:-1]], "end": ends})
+    save_calls(marks, "night.txt")
+    assert run("identify", season / "lions.skroar", "night.txt", "-o", "named.txt")[0] == 0
+    named = pd.read_csv("named.txt", sep="\t")
+    assert named.prediction.tolist() == calls.label.tolist()
+    assert (named.runner_up != named.prediction).all()
+    status, out, _ = run("identify", season / "lions.skroar", *calls.path)
+    assert status == 0 and [line.split()[1] for line in out.splitlines()[1:]] == list(calls.label)
+
+
+def test_calls_with_no_bouts_give_a_model_that_says_so(run, season):
+    save_calls(load_calls(season)[["path", "label"]][:6], "plain.csv")
+    assert "can't tell a stranger" in run("train", "plain.csv", "-o", "plain.skroar")[2]
+    status, _, err = run("identify", "plain.skroar", "plain.csv")
+    assert status == 0 and "even for a stranger" in err
+
+
+@pytest.mark.parametrize(
+    "arguments, cause",
+    [
+        ("evaluate gone.csv", "gone.csv"),
+        ("evaluate bad.csv", "--on-error 'skip'"),
+        ("evaluate bad.csv --report old.html", "--overwrite"),
+        ("evaluate bad.csv --predictions out.xls", ".csv"),
+        ("train bad.csv -o nowhere/m.skroar", "folder"),
+        ("identify old.html bad.csv", "old.html: it is damaged"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_changes_nothing(run, roars, tmp_path, arguments, cause):
+    (tmp_path / "old.html").write_text("mine")
+    (tmp_path / "bad.csv").write_text(f"path,label\n{roars.path[0]},Leo\nmissing.wav,Nala\n")
+    status, out, err = run(*arguments.split())
+    assert (status, out) == (1, "") and err.count("skroar: error:") == 1 and cause in err
+    assert (tmp_path / "old.html").read_text() == "mine" and len(list(tmp_path.iterdir())) == 2
