@@ -16,6 +16,7 @@ from .._groups import encode, fit_with_groups, pack_groups, require_groups
 from .._progress import progress
 
 _N_FOLDS = 5
+_N_PARTS = 10  # of the animals: margins grow as animals are removed, so a refit drops few
 _RATE_WITHOUT_STRANGERS = 0.05
 _CHUNK = 256  # clips: few enough that their features are still cached when asked for again
 
@@ -29,16 +30,17 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     A clip is named if its margin, the best animal's lead over the runner-up, reaches a threshold.
     Margins are differences of ``decision_function``, or else of log probabilities. The threshold
-    comes from five refits, each without a fifth of the bouts and a fifth of the animals.
+    comes from five refits, each without a fifth of the bouts and a tenth of the animals.
 
     Parameters
     ----------
     estimator : classifier
         Any with ``decision_function`` or ``predict_proba``.
     false_reject_rate : float, optional
-        The share of known animals' clips, from new bouts, that may be called unknown. By default
-        it equals the share of strangers' clips that get a name. With only two animals none can
-        play the stranger, and the default is 0.05.
+        The share of known animals' clips, from new bouts, that may be called unknown. The final
+        model has more training than the refits, so it tends to reject fewer. By default the share
+        equals that of strangers' clips that get a name. With only two animals none can play the
+        stranger, and the default is 0.05.
     unknown_label : str or int, optional
         By default ``"unknown"`` if the labels are text, and -1 if they are numbers.
 
@@ -112,7 +114,7 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         groups = require_groups(X, y, groups, type(self).__name__)
         estimator = fit_with_groups(clone(self.estimator), X, y, groups)
 
-        known, strangers = self._trials(X, y, groups, animals, min(_N_FOLDS, animals.max() + 1))
+        known, strangers = self._trials(X, y, groups, animals, min(_N_PARTS, animals.max() + 1))
         if not (len(known) and len(strangers)):
             known, strangers = self._trials(X, y, groups, animals, 0)
         if not len(known):

@@ -135,28 +135,29 @@ class _Ridge:
         """
         counts = self.targets.sum(axis=0)
         step = -(-len(groups) // _MOST_HELD_OUT)
-        for group in np.random.default_rng(0).permutation(np.unique(groups))[::step]:
-            rows = np.flatnonzero(groups == group)
+        chosen = np.random.default_rng(0).permutation(np.unique(groups))[::step]
+        members = [np.flatnonzero(groups == group) for group in chosen]
+        for rows, block in zip(members, self._residual_blocks(members), strict=True):
             targets = self.targets[rows]
             left = counts - targets.sum(axis=0)
             known = left > 0
             scored = targets[:, known].any(axis=1)
             if known.sum() < 2 or not scored.any():
                 continue
-            errors = np.linalg.solve(self._residual_block(rows), self.residuals[rows])
+            errors = np.linalg.solve(block, self.residuals[rows])
             overlap = (self.overlap - self.residuals[rows].T @ errors)[np.ix_(known, known)]
             mixing, intercept = _discriminant(overlap, left[known])
             scores = np.full(targets.shape, -np.inf)
             scores[:, known] = (targets - errors)[:, known] @ mixing + intercept
             yield scores[scored], targets[scored]
 
-    def _residual_block(self, rows: np.ndarray) -> np.ndarray:
-        """Return these rows and columns of I - H."""
-        if self.dual:
-            columns = self.root[:, rows]
-            return self.alpha * (columns.T @ columns)
-        whitened = self.features[rows] @ self.root.T
-        return np.eye(len(rows)) - whitened @ whitened.T
+    def _residual_blocks(self, members: list[np.ndarray]) -> Iterator[np.ndarray]:
+        """Yield each group's rows and columns of I - H."""
+        rows, ends = np.concatenate(members), np.cumsum([len(m) for m in members])
+        factors = self.root.T[rows] if self.dual else self.features[rows] @ self.root.T
+        for factor in np.split(factors, ends[:-1]):
+            product = factor @ factor.T
+            yield self.alpha * product if self.dual else np.eye(len(factor)) - product
 
 
 def _scale(centred: np.ndarray) -> np.ndarray:

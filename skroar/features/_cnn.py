@@ -30,7 +30,7 @@ from ._fdap import pool_bands
 from ._frozen import cut_network, fast_copy, frozen_network, weights_digest
 
 _POOLINGS = {"mean": ["mean"], "onset_offset": ["onset", "offset"]}
-_LOUDNESS = 9.0  # e ** 9 is the ratio of amplitudes across an image that spans 80 dB
+_LOUDNESS = 12.0  # if an image spans 80 dB, a column weighs between its amplitude and its power
 _CPU_BATCH, _GPU_BATCH = 4, 64  # a CPU is quickest while the maps stay in its cache
 
 

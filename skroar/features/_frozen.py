@@ -45,9 +45,12 @@ def frozen_network(
 
 
 def _blocks(network: nn.Module) -> list[str]:
-    if isinstance(features := getattr(network, "features", None), nn.Module):
-        return [f"features.{name}" for name, _ in features.named_children()]
-    return [name for name, _ in network.named_children()]
+    """Name the network's children, looking inside the one that holds its whole trunk."""
+    names = []
+    for name, child in network.named_children():
+        trunk = name in ("features", "layers", "trunk_output")
+        names += [f"{name}.{inner}" for inner, _ in child.named_children()] if trunk else [name]
+    return names
 
 
 def _early_layers(network: nn.Module) -> tuple[str, ...]:
@@ -102,8 +105,11 @@ def _simplify(network: fx.GraphModule) -> None:
     modules = {n: network.get_submodule(n.target) for n in graph.nodes if n.op == "call_module"}
     for node, norm in modules.items():
         convolution = modules.get(source := node.args[0])
-        foldable = isinstance(norm, nn.BatchNorm2d) and isinstance(convolution, nn.Conv2d)
-        if foldable and len(source.users) == 1:
+        if (
+            isinstance(norm, nn.BatchNorm2d)
+            and isinstance(convolution, nn.Conv2d)
+            and len(source.users) == 1
+        ):
             modules[source] = nn.utils.fuse_conv_bn_eval(convolution, norm)
             network.set_submodule(source.target, modules[source])
             node.replace_all_uses_with(source)

@@ -41,7 +41,7 @@ def make_identifier(
     features = CNNFeatures(
         "resnet18",
         representation=AdaptiveSpectrogram(sample_rate=sample_rate),
-        layers=("relu", "layer1", "layer2", "layer3"),
+        layers=("relu", "layer1.0", "layer1.1", "layer2", "layer3.0"),
         pooling="onset_offset",
         square_root=True,
         weights=weights,
