@@ -1,0 +1,182 @@
+"""Features learned without labels by a convolutional deep belief network."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.utils.validation import check_is_fitted
+from torch.nn import functional
+
+from .._cache import cached_map
+from .._checks import check_positive
+from ..audio import Clip, Clips, as_clips
+from ..networks import CDBN, pick_device, present_device, seeded
+from ..representations import MelSpectrogram
+from ._layers import LayerFeatures, decibels_below_peak, standardise, time_averages
+
+_N_MELS, _N_FRAMES = 96, 155
+_MOST_CLIPS = 256  # that the network trains on, which bounds time and memory
+
+
+def whiten(image: torch.Tensor) -> torch.Tensor:
+    """Flatten an image's spectrum (Olshausen and Field 1997), leaving a deviation of 1."""
+    height, width = image.shape
+    # In cycles for each bin or frame, so that a wider image meets the same filter.
+    radius = torch.hypot(torch.fft.fftfreq(height)[:, None], torch.fft.rfftfreq(width))
+    spectrum = torch.fft.rfft2(standardise(image)) * radius * torch.exp(-((radius / 0.4) ** 4))
+    return standardise(torch.fft.irfft2(spectrum, s=image.shape))
+
+
+class CDBNFeatures(LayerFeatures):
+    """Band-pooled maps from a convolutional deep belief network, trained without labels.
+
+    Each clip becomes a whitened log-mel image of 96 bands, padded with silence on both sides to
+    155 frames; a longer clip keeps all its frames. Five convolutional RBMs with probabilistic
+    max-pooling are trained in turn, by contrastive divergence with a sparsity target, on random
+    patches from at most 256 of the clips. So ``fit`` takes no longer for a large set.
+
+    Parameters
+    ----------
+    n_bands : int or sequence of 5 ints, default=(4, 4, 4, 3, 2)
+        The bands in each layer (see `FDAP`); 1 is global average pooling. Each band gives
+        ``n_maps`` features, so the defaults give 850.
+    n_maps : int, default=50
+        The filters in each layer.
+    n_epochs : int, default=10
+        For each layer; an epoch is 400 patches. With 0 the filters stay random, which shows what
+        training adds.
+    learning_rate : float, default=0.2
+        It falls to 0 over the second half of each layer's training.
+    sparsity : float, default=0.02
+        The share of hidden units that should be on; below 0.25, as one in four is the most.
+    sample_rate, window, hop : optional
+        As for `MelSpectrogram`; by default they suit the training clips.
+    device : str, optional
+        By default a GPU if there is one.
+    random_state : int, RandomState or None, default=0
+        Seeds the filters, the patches and the sampling.
+
+    Attributes
+    ----------
+    mel_ : MelSpectrogram
+        The fitted front end.
+    network_ : torch.nn.Module
+        The trained network, kept on the CPU.
+    n_maps_ : int
+        The maps in each layer.
+
+    Examples
+    --------
+    >>> waves = np.random.default_rng(0).normal(size=(3, 8000))
+    >>> CDBNFeatures(n_maps=4, n_epochs=1, sample_rate=8000).fit_transform(waves).shape
+    (3, 68)
+    """
+
+    _heights = (94, 45, 20, 8, 2)
+
+    def __init__(
+        self,
+        n_bands: int | Sequence[int] = (4, 4, 4, 3, 2),
+        *,
+        n_maps: int = 50,
+        n_epochs: int = 10,
+        learning_rate: float = 0.2,
+        sparsity: float = 0.02,
+        sample_rate: int | None = None,
+        window: float | None = None,
+        hop: float | None = None,
+        device: str | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_bands = n_bands
+        self.n_maps = n_maps
+        self.n_epochs = n_epochs
+        self.learning_rate = learning_rate
+        self.sparsity = sparsity
+        self.sample_rate = sample_rate
+        self.window = window
+        self.hop = hop
+        self.device = device
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Train the network on these clips; ``y`` is ignored."""
+        self._check_parameters()
+        clips = as_clips(X, self.sample_rate)
+        self.mel_ = MelSpectrogram(
+            sample_rate=self.sample_rate,
+            window=self.window,
+            hop=self.hop,
+            n_mels=_N_MELS,
+            size=None,
+        ).fit(clips)
+        device = pick_device(self.device)
+        network = self._blank_network().to(device)
+        with seeded(self.random_state, device):
+            chosen = torch.randperm(len(clips))[:_MOST_CLIPS].tolist()
+            crops = []
+            for image in self._images(clips[i] for i in chosen):
+                start = int(torch.randint(image.shape[-1] - _N_FRAMES + 1, ()))
+                crops.append(image[..., start : start + _N_FRAMES].clone())
+            network.learn(torch.cat(crops).to(device), self.n_epochs, self.learning_rate)
+        if not all(buffer.isfinite().all() for buffer in network.buffers()):
+            raise ValueError(f"Training diverged: lower learning_rate from {self.learning_rate}.")
+        self.network_, self.n_maps_ = network.cpu(), self.n_maps
+        return self
+
+    def diagnose(self, X: Any) -> pd.DataFrame:
+        """Tell how well each layer models these clips, which should be held-out ones.
+
+        Returns
+        -------
+        DataFrame
+            A row for each layer. ``error`` is the squared error with which it reconstructs its
+            input, relative to that of guessing each input map's mean: below 1, it has learned
+            something. ``activity`` is its hidden units' mean probability of being on.
+        """
+        check_is_fitted(self)
+        network, device = self._placed_network()
+        images = self._images(as_clips(X, self.sample_rate))
+        sums = sum(network.measure(image.to(device)).cpu().numpy() for image in images)
+        error, baseline, activity, count = np.transpose(sums)
+        layers = pd.RangeIndex(1, len(error) + 1, name="layer")
+        return pd.DataFrame({"error": error / baseline, "activity": activity / count}, layers)
+
+    def _check_parameters(self) -> None:
+        self._bands(self.n_bands)
+        check_positive("n_maps", self.n_maps, whole=True)
+        check_positive("learning_rate", self.learning_rate)
+        check_positive("sparsity", self.sparsity)
+        if self.sparsity >= 0.25:
+            raise ValueError(f"sparsity must be below 0.25; got {self.sparsity!r}.")
+        if not (isinstance(self.n_epochs, Integral) and self.n_epochs >= 0):
+            raise ValueError(f"n_epochs must be a whole number, 0 or more; got {self.n_epochs!r}.")
+
+    def _blank_network(self) -> CDBN:
+        return CDBN(self.n_maps, self.sparsity)
+
+    def _placed_network(self) -> tuple[CDBN, torch.device]:
+        device = pick_device(present_device(self.device))
+        return deepcopy(self.network_).to(device), device
+
+    def _profiles(self, clips: Clips) -> Iterator[np.ndarray]:
+        # The filters were learned from other clips, so only their input is cached.
+        network, device = self._placed_network()
+        return (time_averages(network(image.to(device))) for image in self._images(clips))
+
+    def _images(self, clips: Iterable[Clip]) -> Iterator[torch.Tensor]:
+        def compute(batch: list[Clip]) -> list[np.ndarray]:
+            return [_prepare(power) for power in self.mel_.compute(batch)]
+
+        images = cached_map(("whitened", self.mel_.cache_key()), clips, compute)
+        return (torch.tensor(image)[None, None] for image in images)
+
+
+def _prepare(power: np.ndarray) -> np.ndarray:
+    missing = max(0, _N_FRAMES - power.shape[1])
+    padded = functional.pad(torch.from_numpy(power), (missing // 2, missing - missing // 2))
+    return whiten(decibels_below_peak(padded, 1e-30)).numpy()
