@@ -43,7 +43,7 @@ def cached_map(
         if missing:
             for digest, computed in zip(missing, compute(list(missing.values())), strict=True):
                 # A view would keep its whole batch alive behind the size limit's back.
-                results[digest] = result = np.array(computed, order="C")
+                results[digest] = result = np.array(computed)
                 result.flags.writeable = False
                 if _store.getsizeof(result) <= _store.maxsize:
                     with _lock:

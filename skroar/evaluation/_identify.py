@@ -43,7 +43,7 @@ def identify(model: Any, calls: pd.DataFrame) -> pd.DataFrame:
 
 
 def answers(scores: np.ndarray, classes: np.ndarray) -> pd.DataFrame:
-    """Return each row's ``prediction``, ``score`` and ``runner_up``; missing if it has no scores."""
+    """Return each row's ``prediction``, ``score`` and ``runner_up``, if it has scores."""
     best, second = ranked(scores)[:, :2].T
     score = scores[np.arange(len(scores)), best]
     table = pd.DataFrame(

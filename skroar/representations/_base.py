@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
-from torch.nn import functional
 
 from .._cache import cached_map
 from .._checks import check_choice, check_positive
 from .._progress import progress
 from ..audio import AudioInputMixin, Clip, as_clips, resample
+from ._resize import resize
 from ._settings import choose_rate
 
 FLOOR = 1e-16  # added to a power before its logarithm is taken
@@ -52,8 +52,11 @@ class Representation(AudioInputMixin, TransformerMixin, BaseEstimator, auto_wrap
         clips = as_clips(X, self.sample_rate)
         results = progress(cached_map(key, clips, self.compute), len(clips), type(self).__name__)
         if self.size is None:
-            return [matrix.copy() for matrix in results]
-        return np.fromiter(results, np.dtype((np.float32, tuple(self.size))), len(clips))
+            return [np.array(matrix) for matrix in results]
+        images = np.empty((len(clips), *self.size), dtype=np.float32)
+        for position, image in enumerate(results):
+            images[position] = image
+        return images
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """Accept a pipeline's output setting; images stay arrays."""
@@ -67,7 +70,8 @@ class Representation(AudioInputMixin, TransformerMixin, BaseEstimator, auto_wrap
     def compute(self, clips: Sequence[Clip]) -> list[np.ndarray]:
         """Return the images of a few clips, bypassing the cache."""
         waves = [resample(clip, self.sample_rate_, remove_dc=self.remove_dc) for clip in clips]
-        return [self._resize(self._scale(matrix)).numpy() for matrix in self._matrices(waves)]
+        matrices = map(self._scale, self._matrices(waves))
+        return [(m if self.size is None else resize(m, *self.size)).numpy() for m in matrices]
 
     def frequencies(self) -> np.ndarray | None:
         """Return the rows' frequencies in hertz, or None if rows are not frequencies.
@@ -99,14 +103,5 @@ class Representation(AudioInputMixin, TransformerMixin, BaseEstimator, auto_wrap
             return matrix
         if self.scale == "db":
             return self._decibels(matrix)
-        low, high = matrix.aminmax()
+        low, high = matrix.amin(), matrix.amax()
         return (matrix - low).div_(float(high - low) or 1.0).mul_(_TOPS[self.scale])
-
-    def _resize(self, matrix: torch.Tensor) -> torch.Tensor:
-        if self.size is None:
-            return matrix
-        low, high = map(float, matrix.aminmax())
-        image = functional.interpolate(
-            matrix[None, None], tuple(self.size), mode="bicubic", antialias=True
-        )
-        return image[0, 0].clamp_(low, high)  # bicubic curves overshoot

@@ -1,8 +1,10 @@
 import librosa
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from scipy import fft, signal
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
@@ -10,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from skroar._cache import clear_cache
 from skroar.audio import Clip
 from skroar.representations import MFCC, LMSpectrogram, MelSpectrogram, Spectrogram, Stockwell
+from skroar.representations._resize import resize
 
 WAVE = np.random.default_rng(0).normal(0, 0.1, 9000).astype(np.float32)
 RAW = {"sample_rate": 16_000, "size": None, "remove_dc": False}
@@ -91,6 +94,14 @@ def test_a_tone_lies_on_its_own_row_at_any_rate(step, tone):
     assert step.sample_rate_ == 16_000 and np.ptp(rows) == 0
     hertz = np.interp(rows[0] / 223, np.linspace(0, 1, len(axis)), axis)
     assert hertz == pytest.approx(2000, rel=0.05)
+
+
+@given(shape=st.tuples(*[st.integers(1, 90)] * 4))
+def test_resizing_matches_pillow(shape):
+    values = np.random.default_rng(0).normal(size=shape[:2]).astype(np.float32)
+    expected = Image.fromarray(values).resize(shape[:1:-1], Image.Resampling.BICUBIC)
+    expected = np.clip(expected, values.min(), values.max())
+    assert_close(resize(torch.from_numpy(values), *shape[2:]), expected)
 
 
 def test_a_bat_is_kept_by_default_and_its_loss_is_warned_of(tone):
