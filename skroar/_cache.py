@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from cachetools import LRUCache
@@ -38,7 +38,9 @@ def cached_map(
     """
     for batch in _batches(clips, batch_size):
         with _lock:
-            results = {clip.digest: _store.get((settings, clip.digest)) for clip in batch}
+            results: dict[bytes, Any] = {
+                clip.digest: _store.get((settings, clip.digest)) for clip in batch
+            }
         missing = {clip.digest: clip for clip in batch if results[clip.digest] is None}
         if missing:
             for digest, computed in zip(missing, compute(list(missing.values())), strict=True):

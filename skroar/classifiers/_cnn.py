@@ -201,7 +201,7 @@ class CNNClassifier(NeuralNetClassifier):
                     raise KeyboardInterrupt
             finally:
                 for name in self._TRANSIENT:
-                    vars(self).pop(name, None)
+                    self.__dict__.pop(name, None)
         self.module_.zero_grad()
         return self
 
@@ -222,12 +222,12 @@ class CNNClassifier(NeuralNetClassifier):
         if hasattr(self, "bar_") or self.warm_start:
             return super().set_params(**params)
         # skorch would reset a fitted network, and would forget optimizer__... by the next fit.
-        state = {name: vars(self)[name] for name in ("initialized_", "virtual_params_")}
-        vars(self).update(initialized_=False, virtual_params_={})
+        state = {name: self.__dict__[name] for name in ("initialized_", "virtual_params_")}
+        self.__dict__.update(initialized_=False, virtual_params_={})
         try:
             return super().set_params(**params)
         finally:
-            vars(self).update(state)
+            self.__dict__.update(state)
 
     def _get_state(self) -> dict[str, Any]:
         """Return what a model file stores, in place of skorch's pickled state."""
@@ -241,7 +241,7 @@ class CNNClassifier(NeuralNetClassifier):
     def _set_state(self, state: dict[str, Any]) -> None:
         if state:
             history = History(state.pop("history"))
-            vars(self).update(state, device_=str(pick_device(self.device)))
+            self.__dict__.update(state, device_=str(pick_device(self.device)))
             # Callbacks wait for further training: some make folders as they start.
             callbacks, self.callbacks = self.callbacks, None
             with seeded(0, torch.device("cpu")):
@@ -268,7 +268,7 @@ class CNNClassifier(NeuralNetClassifier):
 
     def initialize_module(self) -> Self:
         """Build the pretrained network, with a new last layer."""
-        saved = vars(self).pop("saved_", None)
+        saved = self.__dict__.pop("saved_", None)
         if isinstance(self.module, str):
             name = self.module
             network = blank_network(name) if saved else build_network(name, self.weights)

@@ -36,7 +36,7 @@ def evaluate(args: Namespace) -> None:
     _check_output(args.predictions, args, _TABLES)
     calls = _load(args.calls, args)
     splitter = {"days": LeaveOneDayOut, "bouts": LeaveOneBoutOut}.get(args.hold_out)
-    if splitter and splitter.unit not in calls:
+    if splitter and splitter().unit not in calls:
         raise ValueError(
             f"{args.calls} gives no {args.hold_out} or times, so none can be held out."
         )

@@ -38,6 +38,7 @@ def make_plan(X: Any, y: np.ndarray, groups: Any, cv: Any) -> Plan:
         raise ValueError(f"There is only one animal ({y[0]}), so there is nothing to tell apart.")
     duplicates = find_duplicates(X)
     named = groups is None
+    numbers: np.ndarray | None
     if cv is None or isinstance(cv, Integral):
         cv = _default_splitter(X, y, groups, cv)
     if isinstance(cv, LeaveOneDayOut | LeaveOneBoutOut):

@@ -128,7 +128,8 @@ class FeatureMapDisplay(Display):
         animals = np.unique(self.labels)
         marks = [
             ax.scatter(
-                *self.points[self.labels == animal].T,
+                self.points[self.labels == animal, 0],
+                self.points[self.labels == animal, 1],
                 s=22,
                 alpha=0.8,
                 linewidths=0,
@@ -138,7 +139,11 @@ class FeatureMapDisplay(Display):
             for k, animal in enumerate(animals)
         ]
         if len(animals) <= _MOST_LABELS:
-            place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + len(animals) // 16}
+            place: dict[str, Any] = {
+                "loc": "upper left",
+                "bbox_to_anchor": (1, 1),
+                "ncols": 1 + len(animals) // 16,
+            }
             ax.legend(marks, list(map(plain, animals)), frameon=False, **place)
         ax.set(xlabel=self.axis_names[0], ylabel=self.axis_names[1])
         return self

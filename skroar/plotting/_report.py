@@ -91,7 +91,7 @@ def _plots(table: pd.DataFrame, scores: pd.DataFrame) -> list[tuple[str, str]]:
         ax.spines[["top", "right"]].set_visible(False)
 
     square, side = (4.2, 3.9), float(np.clip(2 + 0.24 * len(animals), 3.9, 9))
-    drawings = [
+    drawings: list[tuple[str, Callable[[Axes], Any], tuple[float, float]]] = [
         ("Who was taken for whom.", confusion, (side + 0.3, side)),
         (
             "Scores for the true animal and for the others.",

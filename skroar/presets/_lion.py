@@ -26,7 +26,7 @@ _REPRESENTATIONS: dict[str, tuple[type, dict[str, Any]]] = {
     "stockwell": (Stockwell, {"decimation": 10}),
     "vggish": (VGGish, {}),
 }
-_TRAINING = {
+_TRAINING: dict[str, Any] = {
     "optimizer": torch.optim.SGD,
     "optimizer__momentum": 0.9,
     "optimizer__weight_decay": 1e-4,

@@ -19,7 +19,7 @@ FLOOR = 1e-16  # added to a power before its logarithm is taken
 _TOPS = {"minmax": 255, "box": 1000}
 
 
-class Representation(AudioInputMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class Representation(AudioInputMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Base class of the transformers from clips to images.
 
     A subclass implements ``_matrices``, and ``_resolve`` if it has settings to work out. Its
@@ -65,7 +65,8 @@ class Representation(AudioInputMixin, TransformerMixin, BaseEstimator, auto_wrap
     def cache_key(self) -> Hashable:
         """Return all that, with a clip, settles that clip's image."""
         check_is_fitted(self)
-        return type(self), repr(sorted(item for item in vars(self).items() if item[0][0] != "_"))
+        kind: type = type(self)
+        return kind, repr(sorted(item for item in vars(self).items() if item[0][0] != "_"))
 
     def compute(self, clips: Sequence[Clip]) -> list[np.ndarray]:
         """Return the images of a few clips, bypassing the cache."""
