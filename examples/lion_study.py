@@ -10,9 +10,9 @@ import argparse
 import time
 from itertools import product
 
+import joblib
 import numpy as np
 import pandas as pd
-from joblib import Memory
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -86,8 +86,8 @@ def parse_arguments():
     return parser.parse_args()
 
 
-def score_fold(model, calls, y, train, test, fingerprint):
-    """Fit and score one fold. The fingerprint only keeps stale results from being reused."""
+def score_fold(model, calls, key, y, train, test):
+    """Fit and score one fold. On disk, ``key`` stands for the model and the calls."""
     return out_of_fold_scores(model, calls, y, None, [(train, test)])[test]
 
 
@@ -96,8 +96,11 @@ class Study:
         self.args = args
         self.calls = load_calls(args.calls) if args.calls else make_roars()
         self.animals, self.truth = np.unique(self.calls.label, return_inverse=True)
-        self.fingerprint = skroar.__version__, [clip.digest for clip in as_clips(self.calls)]
-        self.score_fold = Memory(args.out, verbose=0).cache(score_fold)
+        audio = joblib.hash([clip.digest for clip in as_clips(self.calls)])
+        self.key = skroar.__version__, audio, args.epochs, tuple(args.size)
+        self.score_fold = joblib.Memory(args.out, verbose=0).cache(
+            score_fold, ignore=["model", "calls"]
+        )
         splitters = {
             "Day": LeaveOneDayOut(args.folds, per_animal=True),
             "Bout": LeaveOneBoutOut(args.folds),
@@ -108,20 +111,16 @@ class Study:
         model = make_lion_network(architecture, representation, random_state=0)
         return model.set_params(image__size=tuple(self.args.size), cnn__max_epochs=self.args.epochs)
 
-    def scores(self, model, protocol, one_vs_rest=False):
-        """Return the out-of-fold scores, with a column for each animal."""
+    def scores(self, name, protocol, one_vs_rest=False):
+        """Return a model's out-of-fold scores, with a column for each animal."""
+        model = BASELINES[name] if name in BASELINES else self.network(*name.split())
         folds = [(None, train, test) for train, test in self.splits[protocol]]
         if one_vs_rest:
             folds = list(OneVsRestSplit(self.splits[protocol]).targets(self.calls, self.truth))
+        fixed = model, self.calls, f"{name} {self.key}"
         jobs = [
-            (
-                model,
-                self.calls,
-                self.truth if who is None else self.truth == who,
-                *split,
-                self.fingerprint,
-            )
-            for who, *split in folds
+            (*fixed, self.truth if who is None else self.truth == who, train, test)
+            for who, train, test in folds
         ]
         table = np.full((len(self.truth), len(self.animals)), np.nan)
         results = map_folds(self.score_fold, jobs, self.args.jobs)
@@ -153,14 +152,11 @@ def seconds(function, *args):
 
 def print_scores(study):
     args = study.args
-    networks = {
-        " ".join(m): study.network(*m) for m in product(args.networks, args.representations)
-    }
-    models = networks | BASELINES
-    scores = {p: {name: study.scores(m, p) for name, m in models.items()} for p in study.splits}
-    trials = scores
+    networks = [" ".join(pair) for pair in product(args.networks, args.representations)]
+    names = [*networks, *BASELINES]
+    scores = trials = {p: {name: study.scores(name, p) for name in names} for p in study.splits}
     if args.trials == "one-vs-rest":
-        trials = {p: {n: study.scores(m, p, True) for n, m in models.items()} for p in study.splits}
+        trials = {p: {name: study.scores(name, p, True) for name in names} for p in study.splits}
 
     # As in the paper, the ten best by Day. Ensembles that are picked on the test folds flatter.
     day = {name: scores["Day"][name] for name in networks}
@@ -183,8 +179,8 @@ def print_scores(study):
             }
             show(f"Table {first + size}. {what}: {subjects[size]}", rows)
 
-    others = {f"{name} lm": study.scores(study.network(name, "lm"), "Bout") for name in args.others}
-    rows = {name: {"Bout": study.accuracy(table, "Bout")} for name, table in others.items()}
+    others = [f"{architecture} lm" for architecture in args.others]
+    rows = {name: {"Bout": study.accuracy(study.scores(name, "Bout"), "Bout")} for name in others}
     show("Table 7. Accuracy of other networks", rows)
 
 

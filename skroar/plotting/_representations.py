@@ -93,7 +93,7 @@ class RepresentationDisplay:
             ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
             return
         rows = np.linspace(0, len(image) - 1, len(hertz))
-        ticks = np.asarray(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(hertz[0], hertz[-1]))
+        ticks = np.asarray(MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(hertz[0], hertz[-1]))
         if np.median(hertz) < 0.35 * hertz[-1]:  # a mostly logarithmic scale
             ticks = np.outer(10 ** np.arange(7), [1, 2, 5]).ravel()
             ticks = ticks[np.interp(ticks, hertz, rows) > 0.09 * rows[-1]]

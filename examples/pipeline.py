@@ -1,0 +1,36 @@
+"""Compose a pipeline, fit it on the earlier days, save it, and name the callers of the last days.
+
+python examples/pipeline.py [calls.csv]    # default: synthetic roars
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from skroar.datasets import load_calls, make_roars
+from skroar.features import CNNFeatures
+from skroar.persistence import load_model, save_model
+from skroar.representations import LMSpectrogram
+
+calls = load_calls(sys.argv[1]) if len(sys.argv) > 1 else make_roars()
+late = calls.day.isin(sorted(set(calls.day))[-3:])
+
+# Clips become images, images become vectors, and any scikit-learn classifier can follow.
+model = make_pipeline(
+    LMSpectrogram(size=(224, 112)), CNNFeatures("resnet18"), StandardScaler(), LogisticRegression()
+)
+model.fit(calls[~late], calls.label[~late])
+
+with tempfile.TemporaryDirectory() as folder:
+    save_model(model, Path(folder, "model.skroar"))
+    model = load_model(Path(folder, "model.skroar"))
+
+accuracy = model.score(calls[late], calls.label[late])
+print(
+    f"{sys.argv[1] if len(sys.argv) > 1 else 'Synthetic roars'}: {late.sum()} calls of the last days"
+)
+print(f"Accuracy: {accuracy:.1%}")

@@ -1,0 +1,78 @@
+"""Run the examples and the README's code at a small size."""
+
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from skroar import datasets
+from skroar.classifiers import CNNClassifier
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="module")
+def table(roars, tmp_path_factory):
+    """Three lions, each heard on the same few days and on some of its own."""
+    lions = roars[roars.label.isin(roars.label.unique()[:3])]
+    calls = lions.drop_duplicates(["label", "day"]).groupby("label").head(6)
+    path = tmp_path_factory.mktemp("examples") / "calls.csv"
+    datasets.save_calls(calls, path)
+    return path
+
+
+@pytest.fixture
+def run(table, monkeypatch, capsys, tmp_path):
+    def run_example(name, options=""):
+        monkeypatch.setattr(sys, "argv", [name, str(table), *options.split()])
+        monkeypatch.chdir(tmp_path)
+        names = runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
+        return capsys.readouterr().out, names
+
+    return run_example
+
+
+@pytest.mark.parametrize(
+    "name, options, expected",
+    [
+        ("pipeline.py", "", r"Accuracy: \d+"),
+        ("cross_validation.py", "--folds 2 --epochs 1 --size 16 16", r"EER.*: \d+"),
+        ("grid_search.py", "", r"MFCC +minmax +\d+"),
+        ("strangers.py", "", r"answer .*unknown"),
+    ],
+)
+def test_a_short_example_runs(run, name, options, expected):
+    assert re.search(expected, run(name, options)[0])
+
+
+def test_the_lion_study_prints_nine_tables_and_resumes(run, monkeypatch):
+    options = (
+        "--small --folds 2 --epochs 1 --size 16 16 --representations lm s mfcc --others resnet18"
+    )
+    first = run("lion_study.py", options)[0]
+    assert re.findall(r"Table (\d)", first) == list("123456789") and "HMM" in first
+    fits, fit = [], CNNClassifier.fit
+    monkeypatch.setattr(CNNClassifier, "fit", lambda *args: fits.append(1) or fit(*args))
+    again = run("lion_study.py", options)[0]
+    assert again.split("Table 8")[0] == first.split("Table 8")[0]
+    assert len(fits) == 1  # for the timing in Table 8
+    verified = run("lion_study.py", options + " --representations lm --trials one-vs-rest")[0]
+    assert re.search(r"one-vs-rest trials.*\n.*\nresnet18 lm +\d", verified)
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_a_dask_cluster_gives_the_serial_result(run, table):
+    names = run("dask_search.py")[1]
+    serial = names["search"](datasets.load_calls(table))
+    np.testing.assert_allclose(names["scores"], serial, rtol=0.02)  # threads reorder sums
+
+
+def test_the_readmes_code_runs(table, monkeypatch, capsys, tmp_path):
+    monkeypatch.setattr(datasets, "make_roars", lambda: datasets.load_calls(table))
+    monkeypatch.chdir(tmp_path)
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
+    exec("\n".join(blocks), {})
+    assert "Equal error rate" in capsys.readouterr().out and (tmp_path / "report.html").exists()
