@@ -16,8 +16,8 @@ from .._groups import encode, fit_with_groups, pack_groups, require_groups
 from .._progress import progress
 
 _N_FOLDS = 5
-_N_PARTS = 10  # of the animals: margins grow as animals are removed, so a refit drops few
-_RATE_WITHOUT_STRANGERS = 0.05
+_N_PARTS = 10  # of the animals, of which a refit leaves out one
+_RATE_WITHOUT_STRANGERS = 0.1
 _CHUNK = 256  # clips: few enough that their features are still cached when asked for again
 
 
@@ -30,7 +30,8 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     A clip is named if its margin, the best animal's lead over the runner-up, reaches a threshold.
     Margins are differences of ``decision_function``, or else of log probabilities. The threshold
-    comes from five refits, each without a fifth of the bouts and a tenth of the animals.
+    comes from ten refits, each without a fifth of the bouts; five also lack a tenth of the
+    animals, or at least one, which play the strangers.
 
     Parameters
     ----------
@@ -40,7 +41,7 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         The share of known animals' clips, from new bouts, that may be called unknown. The final
         model has more training than the refits, so it tends to reject fewer. By default the share
         equals that of strangers' clips that get a name. With only two animals none can play the
-        stranger, and the default is 0.05.
+        stranger, and the default is 0.1.
     unknown_label : str or int, optional
         By default ``"unknown"`` if the labels are text, and -1 if they are numbers.
 
@@ -114,14 +115,15 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         groups = require_groups(X, y, groups, type(self).__name__)
         estimator = fit_with_groups(clone(self.estimator), X, y, groups)
 
-        known, strangers = self._trials(X, y, groups, animals, min(_N_PARTS, animals.max() + 1))
-        if not (len(known) and len(strangers)):
-            known, strangers = self._trials(X, y, groups, animals, 0)
+        known, _ = self._trials(X, y, groups, animals, 0)
         if not len(known):
             raise ValueError(
                 "OpenSetClassifier sets its threshold on held-out bouts, so it needs at least two "
                 "animals, one of them with two bouts or more. Add recordings of other bouts."
             )
+        others, strangers = self._trials(X, y, groups, animals, min(_N_PARTS, animals.max() + 1))
+        if len(others) and np.median(others) > 0:  # all margins grow when an animal is removed
+            strangers *= np.median(known) / np.median(others)
         if rate is None and len(strangers):
             self.threshold_ = _balance(known, strangers)
         else:

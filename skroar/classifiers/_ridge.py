@@ -13,6 +13,7 @@ from .._checks import check_positive
 from .._groups import find_groups
 
 _LEAST_DEVIATION = 0.1  # of the median: a feature that was nearly constant must not blow up later
+_LEAST_REACH = 2.0  # times a typical training clip's length
 _USUAL_SHARPNESS = 10.0  # where the calibration starts, and stays if no group can be held out
 _MOST_HELD_OUT = 2000  # clips: enough to fit one number
 _DTYPES = [np.float64, np.float32]
@@ -24,7 +25,8 @@ class RidgeDiscriminant(ClassifierMixin, BaseEstimator):
     Features are standardised, then whitened by their scatter within animals, with a ridge
     penalty. An animal's score is a clip's projection on the unit vector from the centre of all
     animals to that animal's mean. Unit vectors keep an animal with few clips, whose mean is
-    noisy, level with the rest.
+    noisy, level with the rest. Scores fade to zero for a clip that lies far from all the training
+    clips, such as silence or another species, where a linear score would be large by accident.
 
     Probabilities are a softmax of the scores. Its sharpness is fitted to the scores that each
     group gets when it is left out, which need no refit. With no groups, single clips are left out,
@@ -40,9 +42,11 @@ class RidgeDiscriminant(ClassifierMixin, BaseEstimator):
     classes_ : ndarray of shape (n_classes,)
         The animals.
     coef_ : ndarray of shape (n_classes, n_features)
-        The weights of the features, once ``mean_`` is subtracted.
-    mean_ : ndarray of shape (n_features,)
-        The training clips' mean.
+        The weights of the standardised features.
+    mean_, factors_ : ndarray of shape (n_features,)
+        What is subtracted from each feature, and what it is then multiplied by.
+    reach_ : float
+        The length of a standardised clip beyond which its scores fade.
     intercept_ : ndarray of shape (n_classes,)
         The scores' offsets. An animal's own mean scores about 1.
     sharpness_ : float
@@ -73,12 +77,13 @@ class RidgeDiscriminant(ClassifierMixin, BaseEstimator):
         groups = find_groups(X, y, groups)
         self.mean_ = X.mean(axis=0, dtype=float).astype(X.dtype)
         features = X - self.mean_
-        scale = _scale(features)
-        features *= scale
+        self.factors_ = _factors(features)
+        features *= self.factors_
+        self.reach_ = max(_LEAST_REACH, float(_lengths(features).max()))
 
         ridge = _Ridge(features, np.eye(len(self.classes_))[animals], self.alpha)
         mixing, self.intercept_ = _discriminant(ridge.overlap, np.bincount(animals))
-        self.coef_ = (mixing.T @ ridge.coef * scale).astype(X.dtype)
+        self.coef_ = (mixing.T @ ridge.coef).astype(X.dtype)
         held_out = ridge.held_out_scores(np.arange(len(y)) if groups is None else groups)
         self.sharpness_ = _fit_sharpness(list(held_out))
         return self
@@ -100,7 +105,9 @@ class RidgeDiscriminant(ClassifierMixin, BaseEstimator):
     def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         X = validate_data(self, X, dtype=_DTYPES, reset=False)
-        return np.subtract(X, self.mean_, dtype=float) @ self.coef_.T + self.intercept_
+        features = np.subtract(X, self.mean_, dtype=float) * self.factors_
+        fading = (self.reach_ / _lengths(features).clip(self.reach_)) ** 4
+        return (features @ self.coef_.T + self.intercept_) * fading[:, None]
 
 
 class _Ridge:
@@ -160,9 +167,13 @@ class _Ridge:
             yield self.alpha * product if self.dual else np.eye(len(factor)) - product
 
 
-def _scale(centred: np.ndarray) -> np.ndarray:
+def _lengths(features: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("ij,ij->i", features, features))
+
+
+def _factors(centred: np.ndarray) -> np.ndarray:
     """Return the factors that standardise features and give clips a mean squared length of 1."""
-    deviations = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(centred))
+    deviations = _lengths(centred.T) / len(centred) ** 0.5
     if not deviations.any():
         return deviations
     factors = 1 / deviations.clip(_LEAST_DEVIATION * np.median(deviations[deviations > 0]))

@@ -61,8 +61,8 @@ def test_no_refit_scores_a_group_that_it_saw(herd):
 
     days = groups // 18  # each holds every animal
     OpenSetClassifier(Spy()).fit(np.c_[days, herd[0]], y, groups=days)
-    assert len(trials) == 5
-    assert all(not shared and n_animals < 12 for shared, n_animals in trials)
+    assert not any(shared for shared, _ in trials)
+    assert [n_animals < 12 for _, n_animals in trials] == [False] * 5 + [True] * 5
 
 
 @pytest.mark.parametrize(
@@ -95,6 +95,13 @@ def test_identify_keeps_a_tables_index(herd):
     table = pd.DataFrame(X, index=np.arange(720) * 2)
     model = OpenSetClassifier(RidgeDiscriminant()).fit(table[:90], y[:90], groups=groups[:90])
     assert model.identify(table).index.equals(table.index)
+
+
+def test_three_animals_are_not_held_to_the_wider_margins_of_two(herd):
+    X, y, groups = herd
+    answers = fit(herd, n_animals=3).predict(X)
+    assert np.mean((answers == y)[(y < 3) & (groups >= 120)]) > 0.8
+    assert np.mean(answers[y >= 3] == -1) > 0.8
 
 
 def test_two_animals_with_two_bouts_each_are_enough(herd):

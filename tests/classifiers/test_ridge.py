@@ -42,7 +42,9 @@ def test_scores_follow_the_textbook_formula(n_features, n_animals, seed):
     train = slice(3, None)
     Z = (X - X[train].mean(axis=0)) / X[train].std(axis=0) / np.sqrt(n_features)
     scores = RidgeDiscriminant().fit(X[train], y[train]).decision_function(X)
-    np.testing.assert_allclose(scores, textbook_scores(Z[train], y[train], Z), atol=1e-7)
+    near = np.linalg.norm(Z, axis=1) < 2
+    expected = textbook_scores(Z[train], y[train], Z)
+    np.testing.assert_allclose(scores[near], expected[near], atol=1e-7)
 
 
 @pytest.mark.parametrize("n_features", [6, 60])
@@ -93,10 +95,17 @@ def test_constant_features_are_harmless():
     X, y, _ = bouts(30)
     padded = np.c_[X, np.zeros(len(X)), np.r_[1e-9, np.zeros(len(X) - 1)]]
     model = RidgeDiscriminant().fit(padded, y)
-    padded[:, -2:] = 1
+    padded[:, -2:] = 0.1
     expected = RidgeDiscriminant().fit(X, y).decision_function(X)
     np.testing.assert_allclose(model.decision_function(padded), expected, atol=1e-5)
     np.testing.assert_allclose(RidgeDiscriminant().fit(0 * X, y).predict_proba(X), 0.25)
+
+
+def test_a_clip_unlike_any_in_training_gets_no_confidence():
+    X, y, groups = bouts(300)
+    model = RidgeDiscriminant().fit(X, y, groups)
+    assert model.predict_proba(20 * X).max() < 0.3
+    assert np.array_equal(model.predict(20 * X), y)
 
 
 def test_float32_agrees_with_float64():

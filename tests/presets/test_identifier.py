@@ -81,6 +81,12 @@ def test_two_animals_with_two_bouts_of_bare_waveforms():
     assert model.identify(waves[test]).best.tolist() == y[test].tolist()
 
 
+def test_silence_and_other_sounds_are_unknown(roars, tone):
+    model = OpenSetClassifier(make_identifier()).fit(roars[:24], roars.label[:24])
+    sounds = [Clip(np.zeros(8000), 8000), tone(2000), tone(noise=5)]
+    assert model.predict(sounds).tolist() == ["unknown"] * 3
+
+
 def test_it_holds_no_fitted_scikit_learn_estimator(roars):
     parts = [step for _, step in make_identifier().fit(roars[:8], roars.label[:8]).steps]
     for part in parts:
