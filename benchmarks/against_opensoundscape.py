@@ -3,9 +3,9 @@
     pip install opensoundscape
     python benchmarks/against_opensoundscape.py calls.csv    # a table with a 'fold' column
 
-OpenSoundscape keeps its own spectrogram, augmentation and optimiser, and gets torchvision's ImageNet
+OpenSoundscape keeps its own spectrogram, augmentation and optimiser. It gets torchvision's ImageNet
 resnet18 with one input channel, clips as long as the longest call, and 20 epochs in batches of 30.
-It always trains in bfloat16 on a CPU; where that is emulated, and so far slower, it gets float32.
+It always trains in bfloat16 on a CPU; where that is emulated, and slow, it gets float32.
 """
 
 import argparse

@@ -30,7 +30,5 @@ with tempfile.TemporaryDirectory() as folder:
     model = load_model(Path(folder, "model.skroar"))
 
 accuracy = model.score(calls[late], calls.label[late])
-print(
-    f"{sys.argv[1] if len(sys.argv) > 1 else 'Synthetic roars'}: {late.sum()} calls of the last days"
-)
-print(f"Accuracy: {accuracy:.1%}")
+print(sys.argv[1] if len(sys.argv) > 1 else "Synthetic roars")
+print(f"Accuracy: {accuracy:.1%}, on the {late.sum()} calls of the last three days")

@@ -176,7 +176,7 @@ def test_contract(estimator, kind, ready, tmp_path):
 
 
 # A row is a clip, and clips may have any length, so these demands can't apply to them.
-FIXED_WIDTH = "number of features|n_features_in_|0 feature"
+FIXED_WIDTH = "number of features|n_features_in|0 feature"
 CHECKED = [e for e, kind in CASES if kind == "waves"] + [
     FDAP(),
     SummaryFeatures(),
@@ -198,6 +198,6 @@ def test_scikit_learns_own_checks(estimator):
             pass
         except Exception as error:
             vectors = isinstance(estimator, RidgeDiscriminant | SumRuleEnsemble)
-            if vectors or not re.search(FIXED_WIDTH, str(error)):
+            if vectors or not re.search(FIXED_WIDTH, f"{check.func.__name__} {error}"):
                 failures[check.func.__name__] = error
     assert n_checks > 30 and not failures

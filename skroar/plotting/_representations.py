@@ -29,6 +29,7 @@ class RepresentationDisplay:
 
     Examples
     --------
+    >>> from skroar.audio import Clip
     >>> clip = Clip(np.sin(np.arange(8000) ** 2 / 9000), 8000)
     >>> RepresentationDisplay.from_clip(clip, {"Mel": MelSpectrogram()}).axes_[0].get_ylabel()
     'Frequency (Hz)'
