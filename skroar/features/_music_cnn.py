@@ -92,7 +92,7 @@ class MusicCNNFeatures(LayerFeatures):
             return [time_averages(network(self._image(clip).to(device))) for clip in batch]
 
         network = load_music_cnn(self.weights, device)
-        key = (type(self), self.checksum_, self.sample_rate, self.pad_to, device.type)
+        key = ("music_cnn", self.checksum_, self.sample_rate, self.pad_to, device.type)
         return cached_map(key, clips, compute)
 
     def _image(self, clip: Clip) -> torch.Tensor:

@@ -7,6 +7,7 @@ from typing import cast
 import torch
 from torch import nn
 from torch.nn import functional
+from torch.nn.grad import conv2d_weight
 
 from .._progress import progress
 
@@ -131,7 +132,7 @@ class ConvRBM(nn.Module):
         hidden, _ = pooling_probabilities(signal)
         dreamt = self.reconstruct(sample_hidden(hidden))
         echo, _ = self(dreamt)
-        products = nn.grad.conv2d_weight(
+        products = conv2d_weight(
             torch.cat([visible, dreamt]) - self.visible_mean,
             self.weight.shape,
             torch.cat([hidden - self.sparsity, self.sparsity - echo]),
