@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.utils import check_array
+from sklearn.utils import check_array, check_random_state
 
 
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
@@ -24,6 +24,12 @@ def check_positive(name: str, value: Any, *, whole: bool = False, optional: bool
     if not (isinstance(value, Integral if whole else Real) and 0 < float(value) < math.inf):
         kind = "a whole number" if whole else "a number"
         raise ValueError(f"{name} must be {kind} above 0; got {value!r}.")
+
+
+def as_seed(random_state: Any) -> int:
+    """Turn a ``random_state`` into a number, leaving NumPy's global generator alone."""
+    rng = np.random.RandomState() if random_state is None else check_random_state(random_state)
+    return int(rng.randint(2**31 - 1))
 
 
 def as_matrices(X: Any, *, allow_nan: bool = False) -> list[np.ndarray]:

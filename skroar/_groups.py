@@ -92,16 +92,19 @@ def require_groups(X: Any, y: Any, groups: Any, who: str) -> np.ndarray:
     return found
 
 
+def takes_groups(part: Any, method: str) -> bool:
+    """Say whether an estimator's ``fit`` or a splitter's ``split`` asks for groups."""
+    with config_context(enable_metadata_routing=True):
+        return bool(get_routing_for_object(part).consumes(method, ["groups"]))
+
+
 @contextmanager
 def routed_groups(estimator: Any, groups: Any) -> Iterator[dict[str, Any]]:
     """Yield the ``fit`` parameters that take ``groups`` to each part that asks for them.
 
     Metadata routing is on inside the block if it is needed, whatever the global setting.
     """
-    with config_context(enable_metadata_routing=True):
-        wanted = groups is not None and get_routing_for_object(estimator).consumes(
-            "fit", ["groups"]
-        )
+    wanted = groups is not None and takes_groups(estimator, "fit")
     with config_context(enable_metadata_routing=True if wanted else None):
         yield {"groups": groups} if wanted else {}
 

@@ -4,14 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.utils import check_consistent_length, column_or_1d
-from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from .._groups import find_groups, fit_with_groups
+from .._groups import find_groups, fit_with_groups, takes_groups
 from ..audio import AudioInputMixin, Clips, as_clips
 from ._copies import make_copies
 from ._effects import Effect
@@ -140,9 +138,7 @@ def _check_splits_by_group(estimator: Any) -> None:
     for part in (estimator, *estimator.get_params().values()):
         if not (isinstance(part, BaseEstimator) and hasattr(part, "cv")):
             continue
-        with config_context(enable_metadata_routing=True):
-            by_group = get_routing_for_object(part.cv).consumes("split", ["groups"])
-        if not (by_group or has_fit_parameter(part, "groups")):
+        if not (takes_groups(part.cv, "split") or has_fit_parameter(part, "groups")):
             raise ValueError(
                 f"{type(part).__name__}(cv={part.cv!r}) ignores groups, so it would test on copies "
                 "of the clips it trained on. Give it a splitter such as "

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from .._cache import cached_map
+from .._checks import as_seed
 from .._progress import progress
 from ..audio import Clip, as_clips
-from ._effects import Effect, Gain, Noise, PitchShift, Speed, TimeShift, as_seed, clip_generator
+from ._effects import Effect, Gain, Noise, PitchShift, Speed, TimeShift, clip_generator
 
 
 def make_copies(

@@ -9,16 +9,10 @@ from typing import Any
 import joblib
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_random_state
 
+from .._checks import as_seed
 from ..audio import MAX_DURATION, Clip
 from ._signal import compress, shift_pitch, stretch
-
-
-def as_seed(random_state: Any) -> int:
-    """Turn a ``random_state`` into a number, leaving NumPy's global generator alone."""
-    rng = np.random.RandomState() if random_state is None else check_random_state(random_state)
-    return int(rng.randint(2**31 - 1))
 
 
 def clip_generator(clip: Clip, seed: int, number: int = 0) -> np.random.Generator:

@@ -6,12 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn import config_context
 from sklearn.model_selection import StratifiedKFold, check_cv
 from sklearn.utils import check_consistent_length
-from sklearn.utils.metadata_routing import get_routing_for_object
 
-from .._groups import column, encode, find_groups
+from .._groups import column, encode, find_groups, takes_groups
 from .._times import as_times
 from ..model_selection import LeaveOneBoutOut, LeaveOneDayOut
 from ._duplicates import find_duplicates
@@ -46,9 +44,7 @@ def make_plan(X: Any, y: np.ndarray, groups: Any, cv: Any) -> Plan:
         numbers, splits = cv.find_groups(X, y, groups), list(cv.split(X, y, groups))
     else:
         unit, numbers, cv = "group", find_groups(X, y, groups), check_cv(cv)
-        with config_context(enable_metadata_routing=True):
-            grouped = get_routing_for_object(cv).consumes("split", ["groups"])
-        splits = list(cv.split(X, y, numbers if grouped else None))
+        splits = list(cv.split(X, y, numbers if takes_groups(cv, "split") else None))
     splits = [(np.arange(len(y))[train], np.arange(len(y))[test]) for train, test in splits]
 
     folds = np.full(len(y), -1)

@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
 import torch
-from sklearn.utils import check_random_state
 
-from .._checks import check_choice
+from .._checks import as_seed, check_choice
 
 _generator_lock = threading.RLock()
 
@@ -60,10 +58,7 @@ def seeded(random_state: Any, device: torch.device) -> Iterator[None]:
 
     Dropout can only draw from the global generator, so threads take turns.
     """
-    if random_state is None:
-        seed = int(np.random.default_rng().integers(2**31 - 1))
-    else:
-        seed = int(check_random_state(random_state).randint(2**31 - 1))
+    seed = as_seed(random_state)
     accelerators = [] if device.type == "cpu" else [device]
     with _generator_lock, torch.random.fork_rng(accelerators, device_type=device.type):
         torch.default_generator.manual_seed(seed)
