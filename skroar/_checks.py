@@ -1,6 +1,7 @@
 """Checks of parameters and arrays, with messages that say what is allowed."""
 
 import math
+import re
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import check_array, check_random_state
+
+NOBODY = re.compile(r"unknown|unk|unidentified|n/a|#n/a|#[a-z/0]+[!?]|[?-]*", re.IGNORECASE)
 
 
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:

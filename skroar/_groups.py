@@ -1,16 +1,13 @@
-"""Find the groups of related calls, deliver them to estimators, and keep them whole in folds."""
+"""Find the groups of related calls, and keep them whole in folds."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from sklearn import config_context
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_consistent_length
-from sklearn.utils.metadata_routing import get_routing_for_object
 
 from ._times import as_times, days_from_times
 
@@ -21,8 +18,8 @@ def column(X: Any, name: str) -> pd.Series | None:
     return X[name] if present else None
 
 
-def encode(*columns: Any) -> np.ndarray:
-    """Number the distinct rows of these columns from 0, in sorted order."""
+def encode(*columns: Any, X: Any = None) -> np.ndarray:
+    """Number the distinct rows of these columns from 0, in order. X names clips in errors."""
     codes = []
     for values in columns:
         if np.ndim(values) != 1:
@@ -30,9 +27,11 @@ def encode(*columns: Any) -> np.ndarray:
         codes.append(pd.factorize(np.asarray(pd.Series(values), dtype=object), sort=True)[0])
         blank = np.flatnonzero(codes[-1] < 0)
         if len(blank):
+            paths, what = column(X, "path"), getattr(values, "name", None) or "group"
+            first = f"position {blank[0]}" if paths is None else paths.iloc[blank[0]]
             raise ValueError(
-                f"{len(blank)} clips have no {getattr(values, 'name', None) or 'group'} (the first "
-                f"is at position {blank[0]}). Fill it in, or leave those clips out."
+                f"No {what} is known for {len(blank)} of the clips, starting with {first}. Fill "
+                "it in, or leave those clips out."
             )
     check_consistent_length(*codes)
     return np.unique(
@@ -58,61 +57,56 @@ def keep_bouts_whole(groups: np.ndarray, X: Any, y: Any) -> np.ndarray:
     if animals is None:
         animals = np.zeros(len(bouts)) if y is None else y
     codes = np.arange(len(bouts)) + len(bouts)  # a clip with no bout joins nothing
-    codes[known] = encode(bouts[known], np.asarray(animals, dtype=str)[known])
+    names = encode(bouts[known])
+    own = encode(names, np.asarray(animals, dtype=str)[known])
+    shared = np.bincount(names)[names] > np.bincount(own)[own]
+    # A name that a few animals share is a chorus. If most are shared, each animal counts its own.
+    codes[known] = own if shared.mean() > 0.5 else names
     return join_groups(groups, codes)
 
 
-def find_groups(X: Any, y: Any = None, groups: Any = None) -> np.ndarray | None:
+def find_groups(X: Any, y: Any = None, groups: Any = None, estimator: Any = None) -> Any:
     """Number the groups that an inner split must keep whole, or return None if none are known.
 
-    They are ``groups``, else X's ``bout`` column, else its ``day`` column. Time stamps stand for
-    their days, and groups that share a bout are merged.
+    They are ``groups``, else X's ``bout`` column, else its ``day`` column, which comes first for
+    an ``estimator`` that holds out days. Time stamps stand for their days, and groups that share
+    a bout are merged.
     """
     if groups is None:
         bouts, days = column(X, "bout"), column(X, "day")
-        partial = bouts is not None and bouts.isna().any() and days is not None
-        groups = days if bouts is None or partial else bouts
+        by_day = bouts is None or bouts.isna().any() or _holds_out_days(estimator)
+        groups = days if by_day and days is not None else bouts
     if groups is None:
         return None
     check_consistent_length(X, groups)
-    codes = encode(groups)
+    codes = encode(groups, X=X)
     times = as_times(groups)
     return keep_bouts_whole(codes if times is None else encode(days_from_times(times)), X, y)
 
 
-def require_groups(X: Any, y: Any, groups: Any, who: str) -> np.ndarray:
-    """Call `find_groups` for an estimator, named ``who``, that can't work without groups."""
-    found = find_groups(X, y, groups)
+def parts_of(estimator: Any) -> list[Any]:
+    """Return an estimator and all the estimators inside it."""
+    inside = estimator.get_params().values() if isinstance(estimator, BaseEstimator) else ()
+    return [part for part in (estimator, *inside) if isinstance(part, BaseEstimator)]
+
+
+def _holds_out_days(estimator: Any) -> bool:
+    splitters = (getattr(part, "cv", None) for part in parts_of(estimator))
+    return any(getattr(cv, "unit", None) == "day" for cv in splitters)
+
+
+def require_groups(X: Any, y: Any, groups: Any, estimator: Any) -> np.ndarray:
+    """Call `find_groups` for an estimator that can't work without groups."""
+    found = find_groups(X, y, groups, estimator)
     if found is None:
         raise ValueError(
-            f"{who} holds out whole bouts, so it must know which clips belong together. Give X a "
-            "'bout' or 'day' column, or call fit(X, y, groups=...). Inside cross_validate, call "
-            "sklearn.set_config(enable_metadata_routing=True) and pass params={'groups': ...}."
+            f"{type(estimator).__name__} holds out whole bouts, so it must know which clips belong "
+            "together. Give X a 'bout' or 'day' column (a pipeline's later steps see it only in a "
+            "skroar.pipeline.GroupedPipeline), or call fit(X, y, groups=...). In cross_validate, "
+            "call sklearn.set_config(enable_metadata_routing=True) and pass "
+            "params={'groups': ...}."
         )
     return found
-
-
-def takes_groups(part: Any, method: str) -> bool:
-    """Say whether an estimator's ``fit`` or a splitter's ``split`` asks for groups."""
-    with config_context(enable_metadata_routing=True):
-        return bool(get_routing_for_object(part).consumes(method, ["groups"]))
-
-
-@contextmanager
-def routed_groups(estimator: Any, groups: Any) -> Iterator[dict[str, Any]]:
-    """Yield the ``fit`` parameters that take ``groups`` to each part that asks for them.
-
-    Metadata routing is on inside the block if it is needed, whatever the global setting.
-    """
-    wanted = groups is not None and takes_groups(estimator, "fit")
-    with config_context(enable_metadata_routing=True if wanted else None):
-        yield {"groups": groups} if wanted else {}
-
-
-def fit_with_groups(estimator: Any, X: Any, y: Any, groups: Any, **params: Any) -> Any:
-    """Fit ``estimator``, handing ``groups`` to each part of it that asks for them."""
-    with routed_groups(estimator, groups) as routed:
-        return estimator.fit(X, y, **params, **routed)
 
 
 def pack_groups(groups: np.ndarray, y: Any, n_folds: int) -> np.ndarray:

@@ -8,6 +8,10 @@ import pandas as pd
 
 BOUT_GAP = 60.0  # seconds; the default longest silence within a bout
 
+# As in recorders' file names, and as people write them.
+_COMPACT = r"^(\d{4})-?(\d\d)-?(\d\d)[T_ -]?(\d\d)[-_.]?(\d\d)[-_.]?(\d\d)$"
+_WRITTEN = r"\d{1,4}[-./ ]\w{1,9}[-./ ]\d{1,4},?[ T]+\d\d?:\d\d[\d:.]* ?([AP]M|Z|UTC|[+-][\d:]+)?"
+
 
 def as_times(values: Any) -> pd.DatetimeIndex | None:
     """Return ``values`` as clock times if they are dates or time stamps, and None for ids."""
@@ -18,7 +22,11 @@ def as_times(values: Any) -> pd.DatetimeIndex | None:
         return pd.DatetimeIndex(series).tz_localize(None)
     kind = pd.api.types.infer_dtype(series)
     # Time stamps taken for ids would put each clip in a group of its own, which leaks.
-    stamped = kind == "string" and series.str.match(r"\s*[\d./-]{6,10}[ T]+\d\d?:\d\d").any()
+    if kind in ("integer", "floating") and series.between(1e9, 2e9).all():
+        return pd.DatetimeIndex(pd.to_datetime(series, unit="s"))
+    if kind == "string":
+        series = series.str.strip().str.replace(_COMPACT, r"\1-\2-\3 \4:\5:\6", regex=True)
+    stamped = kind == "string" and series.str.fullmatch(_WRITTEN, case=False).any()
     if not (stamped or kind in ("datetime", "datetime64", "date")):
         return None
     try:

@@ -5,12 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn import get_config
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, gen_batches
 from sklearn.utils.metaestimators import available_if
 
-from ._groups import find_groups, routed_groups
+from ._groups import find_groups
 from ._progress import progress
+from ._routing import routed_groups, takes_groups
 
 __all__ = ["GroupedPipeline"]
 
@@ -47,8 +49,13 @@ class GroupedPipeline(Pipeline):
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Fit the steps; ``groups`` may be among ``params`` whether routing is on or off."""
-        with routed_groups(self, find_groups(X, y, params.pop("groups", None))) as groups:
-            return super().fit(X, y, **params, **groups)
+        groups = find_groups(X, y, params.pop("groups", None), self)
+        if params and not get_config()["enable_metadata_routing"]:  # given as step__parameter
+            asking = [name for name, step in self.steps if takes_groups(step, "fit")]
+            given = {} if groups is None else {f"{name}__groups": groups for name in asking}
+            return super().fit(X, y, **given | params)
+        with routed_groups(self, groups) as routed:
+            return super().fit(X, y, **params, **routed)
 
     @available_if(_last_step_has("predict"))
     def predict(self, X: Any, **params: Any) -> np.ndarray:

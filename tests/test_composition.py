@@ -5,11 +5,16 @@ import pandas as pd
 import pytest
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import AdaBoostClassifier
 from sklearn.model_selection import GridSearchCV, cross_validate
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from skorch.dataset import ValidSplit
 
 from skroar._groups import find_groups
+from skroar._routing import ungrouped_splits
 from skroar.classifiers import CNNClassifier
 from skroar.ensemble import SumRuleEnsemble
 from skroar.metrics import eer_scorer
@@ -102,3 +107,26 @@ def test_groups_are_found_in_order_and_never_cut_a_bout():
     times = ["2024-03-01 23:58", "2024-03-02 00:01", "2024-03-02 23:00"]
     assert find_groups(times, groups=times).tolist() == [0, 0, 1]
     assert find_groups([1, 2]) is None
+
+
+def test_a_search_by_day_inside_an_ensemble_gets_days_and_not_bouts():
+    table = pd.DataFrame({"day": np.arange(24) // 6, "bout": np.arange(24) // 2})
+    search = GridSearchCV(DummyClassifier(), {}, cv=LeaveOneDayOut())
+    assert SumRuleEnsemble([("s", search)]).fit(table, [0, 1] * 12).estimators_[0].n_splits_ == 4
+
+
+def test_scikit_learns_older_ways_still_work_beside_groups():
+    table, y = pd.DataFrame({"value": range(6), "bout": [1, 1, 2, 2, 3, 3]}), np.arange(6) % 2
+    boosted = SumRuleEnsemble([("ada", make_pipeline(AdaBoostClassifier(n_estimators=2)))])
+    assert boosted.fit(table, y).transform(table).shape == (6, 2)
+    weighted = SumRuleEnsemble([("prior", DummyClassifier())]).fit(table, y, sample_weight=y)
+    assert weighted.predict(table).tolist() == [1] * 6
+    model = GroupedPipeline([("scale", StandardScaler()), ("last", Witness())])
+    model.fit(table, y, scale__sample_weight=y)
+    assert model["scale"].mean_[0] == 3 and model["last"].groups_.tolist() == [0, 0, 1, 1, 2, 2]
+
+
+def test_splits_that_ignore_groups_are_found():
+    careless = [CNNClassifier(train_split=ValidSplit(5)), MLPClassifier(early_stopping=True)]
+    assert [len(ungrouped_splits(make_pipeline(part))) for part in careless] == [1, 1]
+    assert not ungrouped_splits(CNNClassifier(train_split=ValidSplit(LeaveOneDayOut(5))))

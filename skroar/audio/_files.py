@@ -11,14 +11,12 @@ import numpy as np
 import soundfile
 
 from ._clip import Clip
+from ._containers import is_cut_short
 
 MAX_DURATION = 120.0  # seconds in one clip
 _END_SLACK = 0.01  # seconds that a rounded end may lie past the end of its file
-
-# libsndfile shortens a cut file's length to fit, and says so only in its log.
-_SHORT_CHUNK = re.compile(r"^ *(?:data|SSND) : (\d+) \(should be (\d+)\)", re.MULTILINE)
-_CUT_STREAM = re.compile(r"end.of.stream|ended unexpectedly", re.IGNORECASE)
-_STREAMED = 0x7F000000  # programs that write to a pipe declare a length from here up
+_MP3_RUN_UP = 16 * 1152  # samples: a frame is decoded wrongly without those before it
+_CUT_OGG = re.compile(r"lacks an end.of.stream|ended unexpectedly", re.IGNORECASE)  # in the log
 
 
 class AudioError(ValueError):
@@ -93,7 +91,9 @@ def check_duration(seconds: float, name: str) -> None:
 
 def read_header(path: str | os.PathLike[str]) -> Header:
     """Return a file's `Header` without decoding it, or raise `AudioError`."""
-    with _open(path) as (_, header):
+    with _open(path) as (file, header):
+        if file.format == "FLAC":
+            file.seek(header.frames - 1)  # fails if the file is cut short
         return header
 
 
@@ -139,9 +139,10 @@ def load_clip(
     name = os.fspath(path)
     with _open(path) as (file, header):
         first, count = Stretch(path, start, end, channel, low, high).locate(header)
-        if first:
-            file.seek(first)
-        frames = file.read(count, dtype="float32", always_2d=True)
+        early = min(first, _MP3_RUN_UP) if file.format == "MP3" else 0
+        if first > early:
+            file.seek(first - early)
+        frames = file.read(early + count, dtype="float32", always_2d=True)[early:]
     if len(frames) < count:
         raise _cut_short(name)
     if channel is not None or header.channels == 1:
@@ -161,9 +162,7 @@ def _open(path: str | os.PathLike[str]) -> Iterator[tuple[soundfile.SoundFile, H
     name = os.fspath(path)
     try:
         with soundfile.SoundFile(name) as file:
-            log = file.extra_info
-            chunk = _SHORT_CHUNK.search(log)
-            if (chunk and int(chunk[2]) + 1 < int(chunk[1]) < _STREAMED) or _CUT_STREAM.search(log):
+            if _CUT_OGG.search(file.extra_info) if file.format == "OGG" else is_cut_short(name):
                 raise _cut_short(name)
             if file.frames == 0:
                 raise AudioError(f"{name}: the file is empty: it has a header but no samples.")

@@ -7,9 +7,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.utils.validation import check_is_fitted
 
-from .._groups import find_groups, fit_with_groups, takes_groups
+from .._groups import find_groups
+from .._routing import fit_with_groups, ungrouped_splits
 from ..audio import AudioInputMixin, Clips, as_clips
 from ._copies import make_copies
 from ._effects import Effect
@@ -97,11 +98,15 @@ class AugmentedClassifier(AudioInputMixin, ClassifierMixin, MetaEstimatorMixin, 
         sources = as_clips(X, self.sample_rate)
         y = column_or_1d(y, warn=True)
         check_consistent_length(sources, y)
-        groups = find_groups(X, y, groups)
+        groups = find_groups(X, y, groups, self)
         if groups is None:
             groups = np.arange(len(y))
-        if self.n_copies:
-            _check_splits_by_group(self.estimator)
+        if self.n_copies and (careless := ungrouped_splits(self.estimator)):
+            raise ValueError(
+                f"{careless[0]} ignores groups, so it would test on copies of the clips it trained "
+                "on. Use a splitter such as LeaveOneBoutOut(n_splits=5), or put the "
+                "AugmentedClassifier inside it."
+            )
         sources.describe()  # reports all unreadable files at once
         clips = list(sources)
         clips += make_copies(
@@ -132,15 +137,3 @@ class AugmentedClassifier(AudioInputMixin, ClassifierMixin, MetaEstimatorMixin, 
     def _clips(self, X: Any) -> Clips:
         check_is_fitted(self)
         return as_clips(X, self.sample_rate)
-
-
-def _check_splits_by_group(estimator: Any) -> None:
-    for part in (estimator, *estimator.get_params().values()):
-        if not (isinstance(part, BaseEstimator) and hasattr(part, "cv")):
-            continue
-        if not (takes_groups(part.cv, "split") or has_fit_parameter(part, "groups")):
-            raise ValueError(
-                f"{type(part).__name__}(cv={part.cv!r}) ignores groups, so it would test on copies "
-                "of the clips it trained on. Give it a splitter such as "
-                "LeaveOneBoutOut(n_splits=5), or put the AugmentedClassifier inside it."
-            )

@@ -12,8 +12,9 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from .._groups import encode, fit_with_groups, pack_groups, require_groups
+from .._groups import encode, pack_groups, require_groups
 from .._progress import progress
+from .._routing import fit_with_groups
 
 _N_FOLDS = 5
 _N_PARTS = 10  # of the animals, of which a refit leaves out one
@@ -112,7 +113,7 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
                 f"Some training clips are labelled {unknown!r}, which is the answer for a "
                 "stranger. Leave them out or, if that is one animal, set unknown_label."
             )
-        groups = require_groups(X, y, groups, type(self).__name__)
+        groups = require_groups(X, y, groups, self)
         estimator = fit_with_groups(clone(self.estimator), X, y, groups)
 
         known, _ = self._trials(X, y, groups, animals, 0)

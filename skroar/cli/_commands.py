@@ -55,10 +55,12 @@ def train(args: Namespace) -> None:
     _check_output(args.output, args)
     calls = _load(args.calls, args)
     model = make_identifier()
-    if find_groups(calls, calls.label) is None and args.false_reject_rate is None:
+    groups = find_groups(calls, calls.label)
+    most = 0 if groups is None else pd.Series(groups).groupby(calls.label.array).nunique().max()
+    if most < 2 and args.false_reject_rate is None:
         warnings.warn(
-            "The calls have no days or bouts, so this model can't tell a stranger, and its scores "
-            "will be too confident. Add a 'day' or 'bout' column, or use --pattern.",
+            "No animal is known to have two bouts, so this model can't tell a stranger, and its "
+            "scores will be too confident. Add a 'day' or 'bout' column, or more recordings.",
             stacklevel=1,
         )
     else:

@@ -56,7 +56,7 @@ def find_columns(header: list[str], columns: Columns) -> dict[str, int]:
     return found
 
 
-def name_columns(header: list[str], columns: Columns) -> list[tuple[str, int]]:
+def name_columns(header: list[str], columns: Columns, guess_label: bool) -> list[tuple[str, int]]:
     """Return the name and position of every column to keep, or raise ``ValueError``."""
     found = find_columns(header, columns)
     words = [simplify(cell) for cell in header]
@@ -72,7 +72,7 @@ def name_columns(header: list[str], columns: Columns) -> list[tuple[str, int]]:
     if is_raven(header):
         extra = {i: name for i, name in extra.items() if words[i] != "begin file"}
         own_columns = [i for i, name in extra.items() if not _NOT_A_LABEL.fullmatch(name)]
-        if "label" not in {*found, *columns} and len(own_columns) == 1:
+        if guess_label and "label" not in {*found, *columns} and len(own_columns) == 1:
             found["label"] = own_columns[0]
             del extra[own_columns[0]]
     return [*found.items(), *((name, i) for i, name in extra.items())]

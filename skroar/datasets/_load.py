@@ -2,7 +2,6 @@
 
 import codecs
 import os
-import re
 import unicodedata
 import warnings
 from datetime import timedelta, tzinfo
@@ -12,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from .._checks import check_choice, check_positive
+from .._checks import NOBODY, check_choice, check_positive
 from .._times import BOUT_GAP
 from ..audio import AudioError, Header, Stretch, read_header
 from ._folders import NamePattern, read_folder
@@ -26,7 +25,6 @@ from ._values import as_column, as_name, as_text_column
 
 _MOST_FAULTS = 100  # listed in one message
 _ORDER = ("path", "label", "day", "bout", "time", *MEASURES)
-_NOBODY = re.compile(r"unknown|unk|unidentified|n/a|#n/a|#[a-z/0]+[!?]|[?-]*", re.IGNORECASE)
 
 
 def load_calls(
@@ -116,7 +114,7 @@ def load_calls(
     zone = None if time_zone is None else as_zone(time_zone)
     names = None if pattern is None else NamePattern(pattern)
     path = _locate(source)
-    if labelled and names is None and (path / "calls.csv").is_file():
+    if names is None and (path / "calls.csv").is_file():
         path /= "calls.csv"
     folder = path if path.is_dir() else None
 
@@ -159,7 +157,7 @@ def _locate(source: str | os.PathLike[str]) -> Path:
 
 def _check_label(row: Row, labelled: bool) -> None:
     label = as_name(row.cells.get("label", ""))
-    if not _NOBODY.fullmatch(label):
+    if not NOBODY.fullmatch(label):
         return
     if labelled and ("label" in row.cells or not row.faults):
         row.faults.append(
@@ -230,7 +228,7 @@ def _find_near_twins(rows: list[Row]) -> list[str]:
         spellings: dict[str, dict[str, Row]] = {}
         for row in rows:
             name = as_name(row.cells.get(column, ""))
-            if not _NOBODY.fullmatch(name):
+            if not NOBODY.fullmatch(name):
                 plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
                 spellings.setdefault("".join(plain.split()), {}).setdefault(name, row)
         for twins in spellings.values():

@@ -116,9 +116,11 @@ def _as_raven(table: pd.DataFrame) -> str:
     start = first_of("start", default=0.0)
     end = first_of("end", default=[headers[path].duration for path in paths])
     nyquist = [headers[path].sample_rate / 2 for path in paths]
+    numbers = pd.to_numeric(table.get("selection", table.index * 0), errors="coerce")
+    kept = numbers.is_unique and ((numbers >= 1) & (numbers % 1 == 0)).all()
     raven = pd.DataFrame(
         {
-            "Selection": table.index + 1,
+            "Selection": numbers.astype(int) if kept else table.index + 1,
             "View": "Spectrogram 1",
             "Channel": first_of("channel", default=1).astype(int),
             "Begin Time (s)": _decimals(before + start),

@@ -43,9 +43,10 @@ class TableReader:
         width = len(grid.header)
         lines = [(n, cells + [""] * (width - len(cells))) for n, cells in grid.lines]
         header = [name or f"column {i + 1}" for i, name in enumerate(grid.header)]
+        own = {} if grid.fixed_header else self.columns
         names = {
             name: i
-            for name, i in name_columns(header, {} if grid.fixed_header else self.columns)
+            for name, i in name_columns(header, own, self.needs_labels)
             if (grid.header[i] and not (grid.fixed_header and name.startswith("box")))
             or any(cells[i] for _, cells in lines)
         }

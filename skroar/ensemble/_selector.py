@@ -66,7 +66,7 @@ class EnsembleSelector(SumRuleEnsemble):
         """Score each candidate out of fold, choose the best ensemble, and fit it on all of X."""
         check_positive("n_splits", self.n_splits, whole=True)
         members, y = self._members(), column_or_1d(y, warn=True)
-        groups = require_groups(X, y, groups, type(self).__name__)
+        groups = require_groups(X, y, groups, self)
         splits = split_folds(pack_groups(groups, y, self.n_splits))
         if len(splits) < 2:
             raise ValueError(

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
+from sklearn import get_config
 from sklearn.base import clone
 from sklearn.ensemble import VotingClassifier
 from sklearn.utils import Bunch, column_or_1d
@@ -11,7 +12,8 @@ from sklearn.utils.metadata_routing import process_routing
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from .._groups import find_groups, fit_with_groups
+from .._groups import find_groups
+from .._routing import fit_with_groups, takes_groups
 from ..metrics import class_scores
 from ..model_selection import aligned, map_folds
 
@@ -61,16 +63,17 @@ class SumRuleEnsemble(VotingClassifier):
 
     def fit(self, X: Any, y: Any, **params: Any) -> Self:
         """Fit the members. ``groups`` may be among ``params`` whether routing is on or off."""
-        groups = find_groups(X, y, params.pop("groups", None))
+        given = params.pop("groups", None)
+        groups = find_groups(X, y, given, self) if takes_groups(self, "fit") else None
         return self._fit_members(self._members(), X, y, groups, params)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the weighted mean of the members' probabilities."""
-        check_is_fitted(self)
-        tables = [
-            aligned(probabilities(m, X), m.classes_, self.classes_, 0) for m in self.estimators_
-        ]
-        return np.average(tables, axis=0, weights=self.weights_)
+        return np.average(self._tables(X), axis=0, weights=self.weights_)
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Return the members' probabilities side by side."""
+        return np.hstack(self._tables(X))
 
     def predict(self, X: Any) -> np.ndarray:
         """Return each clip's most likely animal."""
@@ -81,6 +84,12 @@ class SumRuleEnsemble(VotingClassifier):
     def named_estimators_(self) -> Bunch:
         """The fitted members by name."""
         return Bunch(**dict(zip(self.names_, self.estimators_, strict=True)))
+
+    def _tables(self, X: Any) -> list[np.ndarray]:
+        check_is_fitted(self)
+        return [
+            aligned(probabilities(m, X), m.classes_, self.classes_, 0) for m in self.estimators_
+        ]
 
     def _members(self) -> dict[str, Any]:
         named = dict(self.estimators)
@@ -103,7 +112,9 @@ class SumRuleEnsemble(VotingClassifier):
         weights = given[[name in members for name, _ in self.estimators]].astype(float)
         if not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
             raise ValueError(f"weights must be 0 or more, and not all 0; got {self.weights!r}.")
-        routed = process_routing(self, "fit", **params)
+        routed: Any = {name: {"fit": params} for name in members}
+        if get_config()["enable_metadata_routing"]:
+            routed = process_routing(self, "fit", **params)
         jobs = [(member, X, y, groups, routed[name]["fit"]) for name, member in members.items()]
         fitted = map_folds(_fit_member, jobs, self.n_jobs)
         unknown = set(y.tolist()).difference(*(member.classes_.tolist() for member in fitted))

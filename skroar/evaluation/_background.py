@@ -85,8 +85,8 @@ def check_background(
         As for `evaluate`.
     background : table or sequence, optional
         Call-free clips: one for each call, or a table with ``path`` and ``label``, matched to the
-        calls by ``bout`` or ``day`` too if it has them. By default, each clip's own steady, quiet
-        stretch before or after the call.
+        calls by ``time``, ``day`` or ``bout`` too if it has one. By default, each clip's own
+        steady, quiet stretch before or after the call.
     sample_rate : int, optional
         The rate of bare waveforms.
     n_jobs : int, optional
@@ -104,7 +104,7 @@ def check_background(
     >>> print(check_background(make_identifier(), calls, calls.label))  # doctest: +SKIP
     """
     y, clips = column_or_1d(y), as_clips(X, sample_rate)
-    plan = make_plan(X, y, groups, cv)
+    plan = make_plan(estimator, X, y, groups, cv)
     backgrounds = _backgrounds(background, clips, X, y, sample_rate)
     have = np.array([clip is not None for clip in backgrounds])
     if have.mean() < _LEAST_SHARE or len(set(y[have])) < 2:
@@ -127,7 +127,7 @@ def check_background(
             donors = [(i, *_donors(i, y, units, have, rng)) for i in test]
             sounds = [[backgrounds[j] for j in row] for row in donors]
             calls = Clips([clips.sources[i] for i in test])
-            jobs.append((estimator, X, y, plan.groups, train, test, calls, sounds, seconds))
+            jobs.append((estimator, X, y, plan.inner_groups, train, test, calls, sounds, seconds))
     if not jobs:
         raise ValueError(f"With {plan.protocol}, no animal is both trained and tested on.")
     return _verdict(pd.concat(map_folds(_test_fold, jobs, n_jobs)), y, units, int(have.sum()))
@@ -146,11 +146,19 @@ def _backgrounds(
                 "or a table with a 'label' column."
             )
         return list(given)
-    shared = [n for n in ("bout", "day") if all(column(t, n) is not None for t in (X, background))]
-    theirs = list(zip(background["label"], *(background[n] for n in shared[-1:]), strict=True))
-    ours = zip(y, *(X[n] for n in shared[-1:]), strict=True)
-    matches = [[c for c, key in zip(given, theirs, strict=True) if key == own] for own in ours]
-    return [found[i % len(found)] if found else None for i, found in enumerate(matches)]
+    names = ("time", "day", "bout")
+    key = next((n for n in names if all(column(t, n) is not None for t in (X, background))), None)
+    chosen: list[Clip | None] = []
+    for i, label in enumerate(y):
+        fits = np.flatnonzero(background["label"] == label)
+        if key is not None and len(fits):
+            theirs, ours = background[key].iloc[fits], X[key].iloc[i]
+            if key == "time":
+                theirs = (pd.to_datetime(theirs) - pd.to_datetime(ours)).abs()
+                ours = theirs.min()
+            fits = fits[(theirs == ours).to_numpy()]
+        chosen.append(given[fits[i % len(fits)]] if len(fits) else None)
+    return chosen
 
 
 def _donors(

@@ -9,10 +9,9 @@ from sklearn.utils import column_or_1d
 
 from .._checks import check_positive
 from .._groups import column, encode
-from ..audio import Clips, Stretch
 from ..model_selection import out_of_fold_scores
 from ._duplicates import audio_in
-from ._identify import add_columns, answers
+from ._identify import add_columns, answers, describe
 from ._plan import make_plan
 from ._result import Evaluation
 from ._scores import is_scored, per_animal, summarise
@@ -71,7 +70,7 @@ def evaluate(
     """
     check_positive("top_k", top_k, whole=True)
     y = column_or_1d(y)
-    plan = make_plan(X, y, groups, cv)
+    plan = make_plan(estimator, X, y, groups, cv)
     classes, truth = np.unique(y, return_inverse=True)
     usable = [(train, test) for train, test in plan.splits if len(set(truth[train])) > 1]
     if not any(np.isin(truth[test], truth[train]).any() for train, test in usable):
@@ -81,41 +80,33 @@ def evaluate(
         )
     for note in plan.warnings:
         warnings.warn(note, stacklevel=2)
-    scores = out_of_fold_scores(estimator, X, y, plan.groups, usable, n_jobs=n_jobs)
+    scores = out_of_fold_scores(estimator, X, y, plan.inner_groups, usable, n_jobs=n_jobs)
 
     units = np.arange(len(y)) if plan.groups is None else plan.groups
     named_bouts = column(X, "bout")
-    bouts = plan.groups
+    bouts, pooled_by = plan.groups, plan.unit
     if named_bouts is not None and named_bouts.notna().all():
-        bouts = encode(named_bouts)
-    clips = audio_in(X)
-    table = _described(X, clips, len(y))
+        bouts, pooled_by = encode(named_bouts), "bout"
+    table = describe(X, len(y))
     new = answers(scores, classes).assign(fold=plan.folds, scored=is_scored(scores, truth))
     if list(table.get("label", ())) != list(y):
         new.insert(0, "label", y)
     predictions = add_columns(table, new)
     scored = predictions[predictions.scored]
+    tested = plan.folds >= 0
     summary = summarise(scores, truth, plan.folds, units, bouts, top_k, random_state)
     return Evaluation(
         protocol=plan.protocol,
         summary=summary,
+        pooled_by=pooled_by,
         chance=float(scored.label.value_counts(normalize=True).max()),
         per_animal=per_animal(scores, truth, units).set_index(pd.Index(classes, name="animal")),
         predictions=predictions,
         scores=pd.DataFrame(scores, index=predictions.index, columns=classes),
         duplicates=plan.duplicates,
-        warnings=plan.warnings + _cautions(predictions, units.max() + 1),
-        clips=clips,
+        warnings=plan.warnings + _cautions(predictions[tested], len(set(units[tested]))),
+        clips=audio_in(X),
     )
-
-
-def _described(X: Any, clips: Clips | None, n_clips: int) -> pd.DataFrame:
-    """Return what X says about its clips, apart from samples and features."""
-    if isinstance(X, pd.DataFrame):
-        return X if clips is not None else X[X.columns.intersection(["day", "bout"])]
-    if clips is not None and all(isinstance(source, Stretch) for source in clips.sources):
-        return pd.DataFrame({"path": list(map(str, X))})
-    return pd.DataFrame(index=range(n_clips))
 
 
 def _cautions(predictions: pd.DataFrame, n_groups: int) -> list[str]:

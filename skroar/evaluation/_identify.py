@@ -1,5 +1,6 @@
 """Tables of answers."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,15 @@ from ..metrics import class_scores
 from ._scores import ranked
 
 
-def identify(model: Any, calls: pd.DataFrame) -> pd.DataFrame:
-    """Name the caller of each call in a table.
+def identify(model: Any, calls: Any) -> pd.DataFrame:
+    """Name the caller of each call.
 
     Parameters
     ----------
     model : classifier
         A fitted one. Only an :class:`~skroar.classifiers.OpenSetClassifier` can answer "unknown".
-    calls : DataFrame
-        As from ``load_calls(..., labelled=False)``.
+    calls : DataFrame or sequence
+        As from ``load_calls(..., labelled=False)``, or any other form of X.
 
     Returns
     -------
@@ -35,11 +36,22 @@ def identify(model: Any, calls: pd.DataFrame) -> pd.DataFrame:
     ['Nala', 'Leo']
     """
     if not isinstance(model, OpenSetClassifier):
-        return add_columns(calls, answers(class_scores(model, calls), model.classes_))
+        return add_columns(
+            describe(calls, len(calls)), answers(class_scores(model, calls), model.classes_)
+        )
     found = model.identify(calls)
     score = found.get("probability", found.margin)
     table = {"prediction": found.label, "score": score, "runner_up": found.runner_up}
-    return add_columns(calls, pd.DataFrame(table).assign(nearest=found.best))
+    return add_columns(describe(calls, len(calls)), pd.DataFrame(table).assign(nearest=found.best))
+
+
+def describe(X: Any, n_clips: int) -> pd.DataFrame:
+    """Return what X says about its clips, apart from samples and features."""
+    if isinstance(X, pd.DataFrame):
+        return X if "path" in X else X[X.columns.intersection(["day", "bout"])]
+    index = X.index if isinstance(X, pd.Series) else range(n_clips)
+    named = isinstance(next(iter(X)), str | os.PathLike)
+    return pd.DataFrame({"path": list(map(str, X))} if named else {}, index=index)
 
 
 def answers(scores: np.ndarray, classes: np.ndarray) -> pd.DataFrame:

@@ -9,7 +9,9 @@ import pandas as pd
 from sklearn.model_selection import StratifiedKFold, check_cv
 from sklearn.utils import check_consistent_length
 
-from .._groups import column, encode, find_groups, takes_groups
+from .._checks import NOBODY
+from .._groups import column, encode, find_groups
+from .._routing import takes_groups, ungrouped_splits
 from .._times import as_times
 from ..model_selection import LeaveOneBoutOut, LeaveOneDayOut
 from ._duplicates import find_duplicates
@@ -23,16 +25,21 @@ class Plan:
 
     splits: list[tuple[np.ndarray, np.ndarray]]
     folds: np.ndarray  # each clip's; -1 if none tests it
-    groups: np.ndarray | None
+    groups: np.ndarray | None  # those held out
+    inner_groups: np.ndarray | None  # those for the estimator
+    unit: str
     protocol: str
     duplicates: pd.DataFrame
     warnings: list[str]
 
 
-def make_plan(X: Any, y: np.ndarray, groups: Any, cv: Any) -> Plan:
+def make_plan(estimator: Any, X: Any, y: np.ndarray, groups: Any, cv: Any) -> Plan:
     """Split the clips, taking out of each training set any copy of the fold's test clips."""
     check_consistent_length(X, y, groups)
-    if encode(pd.Series(y, name="label")).max() == 0:
+    for label in set(y.tolist()):
+        if isinstance(label, str) and NOBODY.fullmatch(label.strip()):
+            raise ValueError(f"{label!r} is no animal. Leave out the calls with that label.")
+    if encode(pd.Series(y, name="label"), X=X).max() == 0:
         raise ValueError(f"There is only one animal ({y[0]}), so there is nothing to tell apart.")
     duplicates = find_duplicates(X)
     named = groups is None
@@ -43,8 +50,11 @@ def make_plan(X: Any, y: np.ndarray, groups: Any, cv: Any) -> Plan:
         unit = cv.unit if named or as_times(groups) is not None else "group"
         numbers, splits = cv.find_groups(X, y, groups), list(cv.split(X, y, groups))
     else:
-        unit, numbers, cv = "group", find_groups(X, y, groups), check_cv(cv)
-        splits = list(cv.split(X, y, numbers if takes_groups(cv, "split") else None))
+        cv = check_cv(cv)
+        grouped = takes_groups(cv, "split")
+        held_out = column(X, "day") if named and grouped and _several_days(X, y) else groups
+        unit, numbers = "group", find_groups(X, y, held_out)
+        splits = list(cv.split(X, y, numbers if grouped else None))
     splits = [(np.arange(len(y))[train], np.arange(len(y))[test]) for train, test in splits]
 
     folds = np.full(len(y), -1)
@@ -63,6 +73,7 @@ def make_plan(X: Any, y: np.ndarray, groups: Any, cv: Any) -> Plan:
             "'bout', and split with LeaveOneDayOut or LeaveOneBoutOut."
         )
     duplicates = duplicates[folds[duplicates["first"]] != folds[duplicates["second"]]]
+    duplicates = duplicates.reset_index(drop=True)
     if len(duplicates):
         notes.append(
             f"{len(duplicates)} pairs of clips in different folds are duplicates: the same audio, "
@@ -73,8 +84,17 @@ def make_plan(X: Any, y: np.ndarray, groups: Any, cv: Any) -> Plan:
         splits = [
             (np.setdiff1d(tr, pairs[np.isin(pairs, te).any(axis=1)]), te) for tr, te in splits
         ]
-    protocol = f"{len(splits)} folds " + ("that ignore bouts" if cut else f"of whole {unit}s")
-    return Plan(splits, folds, numbers, protocol, duplicates.reset_index(drop=True), notes)
+    inner = find_groups(X, y, None, estimator) if named else None
+    inner = numbers if inner is None else inner
+    if inner is not None and (careless := ungrouped_splits(estimator)):
+        notes.append(
+            f"{careless[0]} cuts bouts within the training clips. The scores are still honest, but "
+            "the model may tune itself to recognise bouts. Use LeaveOneBoutOut(n_splits=5) there."
+        )
+    protocol = f"{len(splits)} fold{'s' * (len(splits) > 1)} " + (
+        "that ignore bouts" if cut else f"of whole {unit}s"
+    )
+    return Plan(splits, folds, numbers, inner, unit, protocol, duplicates, notes)
 
 
 def _default_splitter(X: Any, y: np.ndarray, groups: Any, n_splits: Any) -> Any:
@@ -82,7 +102,7 @@ def _default_splitter(X: Any, y: np.ndarray, groups: Any, n_splits: Any) -> Any:
     cv: LeaveOneDayOut | LeaveOneBoutOut
     if groups is not None:
         cv = LeaveOneBoutOut() if as_times(groups) is None else LeaveOneDayOut()
-    elif _several(X, "day") or (column(X, "day") is None and _several(X, "time")):
+    elif _several_days(X, y):
         cv = LeaveOneDayOut()
     elif any(column(X, name) is not None for name in ("bout", "time", "day")):
         cv = LeaveOneBoutOut()
@@ -93,6 +113,6 @@ def _default_splitter(X: Any, y: np.ndarray, groups: Any, n_splits: Any) -> Any:
     return type(cv)(n_splits or (_PACKED_FOLDS if many else None))
 
 
-def _several(X: Any, name: str) -> bool:
-    values = column(X, name)
-    return values is not None and values.nunique() > 1
+def _several_days(X: Any, y: np.ndarray) -> bool:
+    dated = any(column(X, name) is not None for name in ("day", "time"))
+    return dated and LeaveOneDayOut().find_groups(X, y).max() > 0

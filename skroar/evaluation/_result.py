@@ -15,7 +15,6 @@ _TITLES = {
     "fold_mean_accuracy": "Accuracy, mean over folds",
     "balanced_accuracy": "Balanced accuracy",
     "macro_f1": "Macro F1",
-    "bout_accuracy": "Accuracy, each bout's calls pooled",
     "auc": "AUC",
     "eer": "Equal error rate",
 }
@@ -33,6 +32,8 @@ class Evaluation:
         The ``value`` and the 95% interval (``low``, ``high``) of ``accuracy``,
         ``fold_mean_accuracy``, ``balanced_accuracy``, ``macro_f1``, ``top_2_accuracy``,
         ``bout_accuracy``, ``auc`` and ``eer``. The last two pool all trials.
+    pooled_by : str
+        Whose calls ``bout_accuracy`` pools: "bout" if X names them, else "day" or "group".
     chance : float
         The accuracy of always naming the commonest animal.
     per_animal : DataFrame
@@ -52,6 +53,7 @@ class Evaluation:
 
     protocol: str
     summary: pd.DataFrame
+    pooled_by: str
     chance: float
     per_animal: pd.DataFrame
     predictions: pd.DataFrame
@@ -62,8 +64,8 @@ class Evaluation:
 
     @property
     def n_unscored(self) -> int:
-        """The number of clips that could not be scored."""
-        return int((~self.predictions.scored).sum())
+        """The number of clips that were tested but could not be scored."""
+        return int((~self.predictions.scored & (self.predictions.fold >= 0)).sum())
 
     def __getitem__(self, figure: str) -> float:
         return float(self.summary["value"][figure])
@@ -78,21 +80,20 @@ class Evaluation:
         return self._report("skroar evaluation", page=False)
 
     def __repr__(self) -> str:
-        lines = [self._headline(), "", f"{'':42}  95% interval"]
+        lines = [self._headline(), "", f"{'':43}  95% interval"]
         for name, (value, low, high) in self._figures().iterrows():
-            lines.append(f"{name:35}{value:7.1%}  {low:.1%} to {high:.1%}")
-        lines.append(f"{'Chance (always the commonest)':35}{self.chance:7.1%}")
+            lines.append(f"{name:36}{value:7.1%}  {low:.1%} to {high:.1%}")
+        lines.append(f"{'Chance (always the commonest)':36}{self.chance:7.1%}")
         notes = ("\n" + textwrap.fill(f"Note: {note}", 80) for note in self.warnings)
         return "\n".join([*lines, *notes])
 
     def _headline(self) -> str:
-        return (
-            f"{len(self.predictions)} calls of {len(self.per_animal)} animals, in {self.protocol}"
-        )
+        return f"{(self.predictions.fold >= 0).sum()} calls of {len(self.per_animal)} animals, in {self.protocol}"
 
     def _figures(self) -> pd.DataFrame:
+        titles = _TITLES | {"bout_accuracy": f"Accuracy, each {self.pooled_by}'s calls pooled"}
         return self.summary.rename(
-            lambda name: _TITLES.get(name) or name.replace("top_", "Top-").replace("_", " ")
+            lambda name: titles.get(name) or name.replace("top_", "Top-").replace("_", " ")
         )
 
     def _report(self, title: str, page: bool) -> str:

@@ -41,9 +41,10 @@ def summarise(
 ) -> pd.DataFrame:
     """Return each figure's ``value`` and the ``low`` and ``high`` ends of its 95% interval."""
     n_groups = groups.max() + 1
-    draws = np.random.default_rng(random_state).multinomial(
-        n_groups, np.full(n_groups, 1 / n_groups), _RESAMPLES
-    )
+    tested = np.bincount(groups[folds >= 0], minlength=n_groups) > 0
+    rng = np.random.default_rng(random_state)
+    draws = np.zeros((_RESAMPLES, n_groups))
+    draws[:, tested] = rng.multinomial(tested.sum(), tested[tested] / tested.sum(), _RESAMPLES)
     draws = np.vstack([np.ones(n_groups), draws])  # the first row is the data as they are
 
     def count(clips: np.ndarray, bins: Any = 0, n_bins: int = 1) -> np.ndarray:

@@ -8,8 +8,8 @@ from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._groups import fit_with_groups
 from .._progress import progress
+from .._routing import fit_with_groups
 from ..metrics import class_scores
 
 Split = tuple[np.ndarray, np.ndarray]

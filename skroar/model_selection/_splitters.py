@@ -14,6 +14,8 @@ from .._checks import check_positive
 from .._groups import column, encode, keep_bouts_whole, pack_groups, split_folds
 from .._times import BOUT_GAP, as_times, bouts_from_times, days_from_times
 
+_MANY = 30  # days
+
 
 class _LeaveGroupsOut(BaseCrossValidator):
     __metadata_request__split: ClassVar = {"groups": True}
@@ -26,6 +28,7 @@ class _LeaveGroupsOut(BaseCrossValidator):
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield the positions of each fold's training and test clips."""
         folds = self._folds(X, y, groups)
+        _warn_of_odd_groups(self._given(X, y, groups), X, y, self.unit)
         _warn_of_lone_animals(folds, y, column(X, "label"), self.unit)
         yield from split_folds(folds)
 
@@ -35,6 +38,9 @@ class _LeaveGroupsOut(BaseCrossValidator):
 
     def find_groups(self, X: Any, y: Any = None, groups: Any = None) -> np.ndarray:
         """Number the groups that this splitter keeps whole."""
+        return keep_bouts_whole(self._given(X, y, groups), X, y)
+
+    def _given(self, X: Any, y: Any, groups: Any) -> np.ndarray:
         for name in (self.unit, "time"):
             groups = column(X, name) if groups is None else groups
         if groups is None:
@@ -43,8 +49,7 @@ class _LeaveGroupsOut(BaseCrossValidator):
                 f"metadata routing, params={{'groups': ...}}), or give X a '{self.unit}' column."
             )
         check_consistent_length(X, y, groups)
-        ids = encode(groups)
-        return keep_bouts_whole(self._number(ids, as_times(groups), y), X, y)
+        return self._number(encode(groups, X=X), as_times(groups), y)
 
     def _number(self, ids: np.ndarray, times: pd.DatetimeIndex | None, y: Any) -> np.ndarray:
         raise NotImplementedError
@@ -137,6 +142,23 @@ class LeaveOneBoutOut(_LeaveGroupsOut):
         if times is None:
             return ids
         return bouts_from_times(times, np.zeros(len(ids)) if y is None else y, self.max_gap)
+
+
+def _warn_of_odd_groups(given: np.ndarray, X: Any, y: Any, unit: str) -> None:
+    n_given, n_joined = given.max() + 1, keep_bouts_whole(given, X, y).max() + 1
+    if unit == "day" and n_given >= max(_MANY, 0.9 * len(given)):
+        message = (
+            "Nearly every call has a day of its own. If the groups are time stamps, convert them "
+            "with pandas.to_datetime: taken for ids, they keep no calls together."
+        )
+    elif unit == "day" and n_given - n_joined > max(1, n_given // 4):
+        message = (
+            f"{n_given} days make only {n_joined} groups, because days that share a bout are "
+            "joined. If bouts are numbered afresh each day, put the day in their names."
+        )
+    else:
+        return
+    warnings.warn(message, stacklevel=3)
 
 
 def _warn_of_lone_animals(folds: np.ndarray, y: Any, names: pd.Series | None, unit: str) -> None:

@@ -63,6 +63,28 @@ def test_a_file_cut_short_is_refused(tmp_path, suffix):
         load_clip(path)
 
 
+@pytest.mark.parametrize("kind", ["WAV", "RF64", "AIFF", "FLAC"])
+def test_the_header_alone_tells_a_cut_file_whatever_its_comment(tmp_path, kind):
+    path = tmp_path / "a.wav"
+    with soundfile.SoundFile(path, "w", 16_000, 2, format=kind) as file:
+        file.comment = "Near the end of stream. " * 60
+        file.write(NOISE)
+    assert read_header(path).duration == 3
+    os.truncate(path, path.stat().st_size * 3 // 5)
+    with pytest.raises(AudioError, match=r"cut short|damaged"):
+        read_header(path)
+
+
+@pytest.mark.parametrize("name", ["a.mp3", "a.ogg", "a.flac"])
+def test_a_stretch_of_a_compressed_file_is_right_from_its_first_sample(tmp_path, name):
+    t = np.arange(3 * 44_100) / 44_100
+    soundfile.write(tmp_path / name, 0.5 * np.sin(2 * np.pi * (500 + 800 * t) * t), 44_100)
+    whole = load_clip(tmp_path / name).samples
+    for start in (0.2, 1.1, 2.3):
+        part = load_clip(tmp_path / name, start, start + 0.1).samples
+        np.testing.assert_allclose(part, whole[round(start * 44_100) :][:4410], atol=1e-4)
+
+
 def test_a_wav_written_to_a_pipe_is_whole(tmp_path):
     path = tmp_path / "piped.wav"
     soundfile.write(path, NOISE, 16_000)

@@ -57,11 +57,20 @@ def test_calls_marked_in_raven_are_identified_into_a_raven_table(run, season, tm
     waves = [load_clip(path).samples for path in calls.path]
     soundfile.write(tmp_path / "night.wav", np.concatenate(waves), 16_000)
     ends = np.cumsum([len(wave) / 16_000 for wave in waves])
-    marks = pd.DataFrame({"path": "night.wav", "start": [0, *ends[:-1]], "end": ends})
+    marks = pd.DataFrame(
+        {
+            "path": "night.wav",
+            "start": [0, *ends[:-1]],
+            "end": ends,
+            "selection": [5, 9, 2],
+            "Call Type": "roar",
+        }
+    )
     save_calls(marks, "night.txt")
     assert run("identify", season / "lions.skroar", "night.txt", "-o", "named.txt")[0] == 0
     named = pd.read_csv("named.txt", sep="\t")
     assert named.prediction.tolist() == calls.label.tolist()
+    assert named.Selection.tolist() == [5, 9, 2] and set(named["Call Type"]) == {"roar"}
     assert (named.runner_up != named.prediction).all()
     status, out, _ = run("identify", season / "lions.skroar", *calls.path)
     assert status == 0 and [line.split()[1] for line in out.splitlines()[1:]] == list(calls.label)

@@ -8,8 +8,10 @@ from sklearn import config_context, metrics
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import (
+    GridSearchCV,
     KFold,
     LeaveOneGroupOut,
+    PredefinedSplit,
     ShuffleSplit,
     cross_val_predict,
     cross_val_score,
@@ -152,3 +154,30 @@ def test_hopeless_data_is_refused_before_any_training(table):
         evaluate(None, table.assign(day=table.label), table.label)
     with pytest.raises(AudioError, match="8 clips can't be read"):
         evaluate(None, table.assign(path="gone.wav"), table.label)
+
+
+def test_a_single_hold_out_counts_only_what_it_tests():
+    X, y, groups = blobs()
+    result = evaluate(GaussianNB(), X, y, groups=groups, cv=PredefinedSplit(-1 * (groups > 2)))
+    assert repr(result).startswith("18 calls of 3 animals, in 1 fold of") and result.n_unscored == 0
+    assert "only 3 groups" in result.warnings[0] and "each group's calls pooled" in repr(result)
+
+
+def test_a_search_that_cuts_bouts_and_labels_that_name_nobody_are_called_out():
+    X, y, groups = blobs()
+    with pytest.warns(UserWarning, match=r"GridSearchCV\(cv=2\) cuts bouts"):
+        evaluate(GridSearchCV(GaussianNB(), {}, cv=2), X, y, groups=groups, cv=2)
+    for label in ("", "Unknown"):
+        with pytest.raises(ValueError, match="no animal"):
+            evaluate(GaussianNB(), X, np.where(groups == 0, label, y), groups=groups)
+
+
+def test_any_grouped_splitter_gets_days_and_one_night_falls_back_to_bouts(table):
+    result = evaluate(Parrot(), table.assign(bout=range(8)), table.label, cv=LeaveOneGroupOut())
+    assert result.protocol.startswith("4 folds")
+    night = table.drop(columns="day").assign(
+        time=pd.date_range("2024-03-01 23:00", periods=8, freq="9min")
+    )
+    assert evaluate(Parrot(), night, night.label).protocol == "8 folds of whole bouts"
+    with pytest.raises(ValueError, match=r"No day is known.*night\.wav"):
+        evaluate(Parrot(), table.assign(day=[None, *table.day[1:]]), table.label)

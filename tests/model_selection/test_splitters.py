@@ -55,6 +55,9 @@ def test_packed_folds_each_hold_every_animal(sizes):
         np.array,
         pd.Categorical,
         pd.to_datetime,
+        lambda t: pd.to_datetime(t).strftime("%Y%m%d_%H%M%S"),
+        lambda t: pd.to_datetime(t).strftime("%Y-%m-%dT%H-%M-%S"),
+        lambda t: [time.timestamp() for time in pd.to_datetime(t)],
         lambda t: pd.to_datetime(t).to_numpy(),
         lambda t: list(pd.to_datetime(t).to_pydatetime()),
         lambda t: pd.Series(pd.to_datetime(t)).dt.tz_localize("Africa/Harare"),
@@ -82,6 +85,20 @@ def test_days_that_share_a_bout_are_tested_together():
     assert folds(LeaveOneDayOut(), calls) == [[0, 1, 2, 3], [4]]
 
 
+def test_a_chorus_is_one_bout_but_each_animals_bout_1_is_its_own():
+    calls = pd.DataFrame({"day": [1, 1, 2, 2, 3, 3], "label": list("aabbab")})
+    chorus = calls.assign(bout=["v", "both", "both", "x", "y", "z"])
+    assert folds(LeaveOneDayOut(), chorus) == [[0, 1, 2, 3], [4, 5]]
+    assert len(folds(LeaveOneDayOut(), calls.assign(bout=[1, 2, 1, 2, 3, 3]))) == 3
+
+
+def test_suspicious_days_are_warned_of():
+    with pytest.warns(UserWarning, match="a day of its own"):
+        folds(LeaveOneDayOut(), range(40), groups=np.arange(40) / 7)
+    with pytest.warns(UserWarning, match="4 days make only 2 groups"):
+        folds(LeaveOneDayOut(), pd.DataFrame({"day": [1, 2, 3, 4], "bout": [1, 2, 1, 2]}))
+
+
 def test_bouts_from_time_stamps_are_each_animals_own():
     times = pd.Timestamp("2024-03-01 23:59") + pd.to_timedelta([100, 0, 50, 10, 900, 910], "s")
     y = list("aaabab")
@@ -106,6 +123,7 @@ def test_an_animal_heard_on_one_day_is_named_once():
         (LeaveOneDayOut(), [1, 1, 1], "at least 2 days"),
         (LeaveOneBoutOut(5), [1, 2, 3], "at least 5 bouts"),
         (LeaveOneBoutOut(), [1, None, 3], "position 1"),
+        (LeaveOneDayOut(), ["01-Mar-2024 22:00:00"] * 3, "time stamps"),
         (LeaveOneDayOut(), ["03/04/2020 23:58"] * 3, "time stamps"),
     ],
 )
