@@ -12,7 +12,6 @@ myst_heading_anchors = 3
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 autodoc_default_options = {
-    "members": True,
     "exclude-members": ",".join(
         f"set_{method}_request" for method in ("fit", "partial_fit", "score", "split", "predict")
     ),

@@ -11,7 +11,7 @@ CAPACITY = 1 << 30  # bytes
 _ENTRY_BYTES = 400  # a key and an array header, so that tiny results are bounded too
 _BATCH_SAMPLES = 1 << 22
 
-_store: LRUCache = LRUCache(CAPACITY, getsizeof=lambda array: array.nbytes + _ENTRY_BYTES)
+_store: LRUCache = LRUCache(CAPACITY, lambda value: getattr(value, "nbytes", 0) + _ENTRY_BYTES)
 _lock = threading.Lock()
 
 
@@ -19,7 +19,7 @@ class _Sound(Protocol):
     @property
     def digest(self) -> bytes: ...
     @property
-    def samples(self) -> np.ndarray: ...
+    def n_samples(self) -> int: ...
 
 
 Sound = TypeVar("Sound", bound=_Sound)
@@ -37,20 +37,28 @@ def cached_map(
     Results are shared, and so are read-only: copy one before handing it to a user.
     """
     for batch in _batches(clips, batch_size):
-        with _lock:
-            results: dict[bytes, Any] = {
-                clip.digest: _store.get((settings, clip.digest)) for clip in batch
-            }
+        results = {clip.digest: recall((settings, clip.digest)) for clip in batch}
         missing = {clip.digest: clip for clip in batch if results[clip.digest] is None}
         if missing:
             for digest, computed in zip(missing, compute(list(missing.values())), strict=True):
                 # A view would keep its whole batch alive behind the size limit's back.
                 results[digest] = result = np.array(computed)
                 result.flags.writeable = False
-                if _store.getsizeof(result) <= _store.maxsize:
-                    with _lock:
-                        _store[settings, digest] = result
+                remember((settings, digest), result)
         yield from (results[clip.digest] for clip in batch)
+
+
+def recall(key: Hashable) -> Any:
+    """Return what is kept under ``key``, or None."""
+    with _lock:
+        return _store.get(key)
+
+
+def remember(key: Hashable, value: Any) -> None:
+    """Keep an array or a small value, unless it is larger than the whole cache."""
+    if _store.getsizeof(value) <= _store.maxsize:
+        with _lock:
+            _store[key] = value
 
 
 def clear_cache() -> None:
@@ -64,7 +72,7 @@ def _batches(clips: Iterable[Sound], size: int) -> Iterator[list[Sound]]:
     n_samples = 0
     for clip in clips:
         batch.append(clip)
-        n_samples += len(clip.samples)
+        n_samples += clip.n_samples
         if len(batch) == size or n_samples >= _BATCH_SAMPLES:
             yield batch
             batch, n_samples = [], 0

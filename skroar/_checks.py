@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from numbers import Integral, Real
 from typing import Any
 
@@ -27,6 +27,11 @@ def check_positive(name: str, value: Any, *, whole: bool = False, optional: bool
     if not (isinstance(value, Integral if whole else Real) and 0 < float(value) < math.inf):
         kind = "a whole number" if whole else "a number"
         raise ValueError(f"{name} must be {kind} above 0; got {value!r}.")
+
+
+def estimator_has(method: str) -> Callable[[Any], bool]:
+    """Return the condition, for ``available_if``, that a wrapped estimator has this method."""
+    return lambda self: hasattr(getattr(self, "estimator_", self.estimator), method)
 
 
 def as_seed(random_state: Any) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.metrics import roc_curve
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
-__all__ = ["as_trials", "class_scores", "eer_scorer", "equal_error_rate"]
+__all__ = ["as_trials", "class_scores", "eer_scorer", "equal_error_rate", "two_sided"]
 
 
 def equal_error_rate(y_true: Any, y_score: Any, labels: Any = None) -> float:
@@ -84,7 +84,12 @@ def class_scores(estimator: Any, X: Any) -> np.ndarray:
     """
     if hasattr(estimator, "predict_proba"):
         return np.asarray(estimator.predict_proba(X))
-    scores = np.asarray(estimator.decision_function(X))
+    return two_sided(estimator.decision_function(X))
+
+
+def two_sided(decisions: Any) -> np.ndarray:
+    """Give decision values a column for each class, which those of two classes lack."""
+    scores = np.asarray(decisions, dtype=float)
     return np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
 
 

@@ -1,22 +1,18 @@
 """A pipeline whose later steps still know which calls belong together."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn import get_config
 from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing, gen_batches
 from sklearn.utils.metaestimators import available_if
 
+from ._chunks import in_chunks
 from ._groups import find_groups
-from ._progress import progress
 from ._routing import routed_groups, takes_groups
 
 __all__ = ["GroupedPipeline"]
-
-_CHUNK = 256  # clips
 
 
 def _last_step_has(method: str) -> Callable[[Pipeline], bool]:
@@ -74,9 +70,5 @@ class GroupedPipeline(Pipeline):
 
 
 def _in_chunks(method: Callable[..., np.ndarray], X: Any, params: dict[str, Any]) -> np.ndarray:
-    n_clips = len(X) if isinstance(X, Sequence | pd.DataFrame | pd.Series | np.ndarray) else 0
-    if n_clips <= _CHUNK or isinstance(X, str) or params:  # metadata may have a row for each clip
-        return method(X, **params)
-    chunks = list(gen_batches(n_clips, _CHUNK))
-    results = (method(_safe_indexing(X, chunk)) for chunk in chunks)
-    return np.concatenate(list(progress(results, len(chunks), "Identifying")))
+    # Metadata may have a row for each clip.
+    return method(X, **params) if params else np.concatenate(in_chunks(method, X))

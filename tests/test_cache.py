@@ -2,6 +2,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import soundfile
 from cachetools import LRUCache
 from sklearn.dummy import DummyClassifier
@@ -30,6 +31,20 @@ def test_a_rewritten_file_is_read_afresh(tmp_path, tone):
     os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
     assert path.stat().st_size == stat.st_size
     assert mel.transform([path])[0].sum(1).argmax() > before[0].sum(1).argmax()
+
+
+def test_a_file_is_decoded_again_only_for_new_work(tmp_path, tone, monkeypatch):
+    path, reads, read = tmp_path / "a.wav", [], soundfile.SoundFile.read
+    soundfile.write(path, np.c_[tone(300).samples, tone(900).samples], 8000, "FLOAT")
+    monkeypatch.setattr(
+        soundfile.SoundFile, "read", lambda *a, **k: reads.append(1) or read(*a, **k)
+    )
+    table = pd.DataFrame({"path": [path, path], "channel": [1, 2]})
+    for n_mels, n_reads in [(20, 2), (20, 2), (30, 4)]:
+        mel = MelSpectrogram(n_mels=n_mels)
+        images = mel.fit_transform(table)
+        assert len(reads) == n_reads
+        np.testing.assert_allclose(images, mel.compute([tone(300), tone(900)]), rtol=1e-4)
 
 
 def test_results_are_not_shared_between_settings_or_with_the_user(tone):

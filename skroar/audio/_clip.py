@@ -56,10 +56,15 @@ class Clip:
         object.__setattr__(self, "samples", samples)
         object.__setattr__(self, "sample_rate", round(float(self.sample_rate)))
 
+    @cached_property
+    def n_samples(self) -> int:
+        """The length in samples."""
+        return len(self.samples)
+
     @property
     def duration(self) -> float:
         """The length in seconds."""
-        return len(self.samples) / self.sample_rate
+        return self.n_samples / self.sample_rate
 
     @cached_property
     def digest(self) -> bytes:

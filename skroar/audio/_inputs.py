@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 
 from ._clip import Clip
 from ._files import AudioError, Stretch, check_duration, load_clip, read_header
+from ._unread import recall_clip, recall_or_load
 
 _MOST_ERRORS = 20  # listed in one message
 _FORMS = "X must be a table with a 'path' column, or a sequence of paths, Clips or waveforms"
@@ -39,20 +40,27 @@ class Clips(Sequence[Clip]):
     def __iter__(self) -> Iterator[Clip]:
         return map(self.__getitem__, range(len(self)))
 
+    def for_cache(self) -> Iterator[Clip]:
+        """Yield the clips for immediate use, putting off the decoding of files seen before."""
+        return (s if isinstance(s, Clip) else recall_or_load(s) for s in self.sources)
+
     def describe(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return the sample rates and durations, from headers alone.
+        """Return the sample rates and durations, decoding nothing.
 
         One `AudioError` reports all the files that can't be read.
         """
         header_of = cache(read_header)
         facts, errors = [], []
         for source in self.sources:
-            if isinstance(source, Clip):
-                facts.append((source.sample_rate, source.duration))
-                continue
             try:
-                header = header_of(os.fspath(source.path))
-                facts.append((header.sample_rate, source.locate(header)[1] / header.sample_rate))
+                if isinstance(source, Clip):
+                    facts.append((source.sample_rate, source.duration))
+                elif clip := recall_clip(source):
+                    facts.append((clip.sample_rate, clip.duration))
+                else:
+                    header = header_of(os.fspath(source.path))
+                    rate = header.sample_rate
+                    facts.append((rate, source.locate(header)[1] / rate))
             except AudioError as error:
                 errors.append(str(error))
         if len(errors) > 1:

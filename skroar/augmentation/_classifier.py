@@ -1,6 +1,6 @@
 """A classifier that adds altered copies to its training clips."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,15 +9,12 @@ from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from .._checks import estimator_has
 from .._groups import find_groups
 from .._routing import fit_with_groups, ungrouped_splits
 from ..audio import AudioInputMixin, Clips, as_clips
 from ._copies import make_copies
 from ._effects import Effect
-
-
-def _estimator_has(method: str) -> Callable[["AugmentedClassifier"], bool]:
-    return lambda self: hasattr(getattr(self, "estimator_", self.estimator), method)
 
 
 class AugmentedClassifier(AudioInputMixin, ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -122,13 +119,13 @@ class AugmentedClassifier(AudioInputMixin, ClassifierMixin, MetaEstimatorMixin, 
         clips = self._clips(X)
         return self.estimator_.predict(clips)
 
-    @available_if(_estimator_has("predict_proba"))
+    @available_if(estimator_has("predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each clip's probabilities, in the order of ``classes_``."""
         clips = self._clips(X)
         return self.estimator_.predict_proba(clips)
 
-    @available_if(_estimator_has("decision_function"))
+    @available_if(estimator_has("decision_function"))
     def decision_function(self, X: Any) -> np.ndarray:
         """Return each clip's scores."""
         clips = self._clips(X)

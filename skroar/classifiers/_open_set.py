@@ -1,29 +1,26 @@
 """A classifier that can say that it does not know the animal."""
 
-from collections.abc import Callable
 from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
-from sklearn.utils import Tags, _safe_indexing, column_or_1d, gen_batches, get_tags, indexable
+from sklearn.utils import Tags, _safe_indexing, column_or_1d, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
+from .._checks import estimator_has
+from .._chunks import in_chunks
 from .._groups import encode, pack_groups, require_groups
 from .._progress import progress
 from .._routing import fit_with_groups
+from ..metrics import two_sided
 
 _N_FOLDS = 5
 _N_PARTS = 10  # of the animals, of which a refit leaves out one
 _RATE_WITHOUT_STRANGERS = 0.1
-_CHUNK = 256  # clips: few enough that their features are still cached when asked for again
-
-
-def _estimator_has(method: str) -> Callable[["OpenSetClassifier"], bool]:
-    return lambda self: hasattr(getattr(self, "estimator_", self.estimator), method)
 
 
 class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -142,13 +139,13 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         leaders, margins = _rank(self.estimator_, X)
         return self._answers(leaders[:, 0], margins)
 
-    @available_if(_estimator_has("predict_proba"))
+    @available_if(estimator_has("predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probabilities of ``classes_``, supposing that the caller is among them."""
         check_is_fitted(self)
         return self.estimator_.predict_proba(X)
 
-    @available_if(_estimator_has("decision_function"))
+    @available_if(estimator_has("decision_function"))
     def decision_function(self, X: Any) -> np.ndarray:
         """Return the known animals' scores."""
         check_is_fitted(self)
@@ -170,12 +167,7 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             ``runner_up_probability``. It has X's index, if X has one.
         """
         check_is_fitted(self)
-        if np.isscalar(X) or not hasattr(X, "__len__") or len(X) <= _CHUNK:
-            table = self._table(X)
-        else:
-            chunks = list(gen_batches(len(X), _CHUNK))
-            tables = (self._table(_safe_indexing(X, chunk)) for chunk in chunks)
-            table = pd.concat(progress(tables, len(chunks), "Identifying"), ignore_index=True)
+        table = pd.concat(in_chunks(self._table, X), ignore_index=True)
         return table.set_axis(X.index) if isinstance(X, pd.DataFrame | pd.Series) else table
 
     def _table(self, X: Any) -> pd.DataFrame:
@@ -190,6 +182,7 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def _answers(self, best: np.ndarray, margins: np.ndarray) -> np.ndarray:
         alike = isinstance(self.unknown_label_, str) == isinstance(self.classes_[0], str)
+        alike &= self.classes_.dtype.kind not in "bu"  # which have no room for -1
         labels = np.append(
             self.classes_ if alike else self.classes_.astype(object), self.unknown_label_
         )
@@ -228,8 +221,7 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 def _rank(estimator: Any, X: Any) -> tuple[np.ndarray, np.ndarray]:
     """Return the columns of each clip's best two animals, and the margin between them."""
     if hasattr(estimator, "decision_function"):
-        scores = np.asarray(estimator.decision_function(X), dtype=float)
-        scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+        scores = two_sided(estimator.decision_function(X))
     else:
         scores = np.log(np.asarray(estimator.predict_proba(X), dtype=float) + 1e-30)
     leaders = np.argsort(-scores, axis=1, kind="stable")[:, :2]

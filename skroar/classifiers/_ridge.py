@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from scipy import linalg, optimize, special
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
@@ -16,6 +17,7 @@ _LEAST_DEVIATION = 0.1  # of the median: a feature that was nearly constant must
 _LEAST_REACH = 2.0  # times a typical training clip's length
 _USUAL_SHARPNESS = 10.0  # where the calibration starts, and stays if no group can be held out
 _MOST_HELD_OUT = 2000  # clips: enough to fit one number
+_RUNS = 3
 _DTYPES = [np.float64, np.float32]
 
 
@@ -29,8 +31,8 @@ class RidgeDiscriminant(ClassifierMixin, BaseEstimator):
     clips, such as silence or another species, where a linear score would be large by accident.
 
     Probabilities are a softmax of the scores. Its sharpness is fitted to the scores that each
-    group gets when it is left out, which need no refit. With no groups, single clips are left out,
-    and the probabilities are too confident if clips come in bouts.
+    group gets when it is left out, which need no refit. With no groups, each third of an
+    animal's clips is left out, which keeps most bouts whole only if their clips are consecutive.
 
     Parameters
     ----------
@@ -84,7 +86,7 @@ class RidgeDiscriminant(ClassifierMixin, BaseEstimator):
         ridge = _Ridge(features, np.eye(len(self.classes_))[animals], self.alpha)
         mixing, self.intercept_ = _discriminant(ridge.overlap, np.bincount(animals))
         self.coef_ = (mixing.T @ ridge.coef).astype(X.dtype)
-        held_out = ridge.held_out_scores(np.arange(len(y)) if groups is None else groups)
+        held_out = ridge.held_out_scores(_runs(animals) if groups is None else groups)
         self.sharpness_ = _fit_sharpness(list(held_out))
         return self
 
@@ -178,6 +180,12 @@ def _factors(centred: np.ndarray) -> np.ndarray:
         return deviations
     factors = 1 / deviations.clip(_LEAST_DEVIATION * np.median(deviations[deviations > 0]))
     return factors / np.linalg.norm(factors * deviations)
+
+
+def _runs(animals: np.ndarray) -> np.ndarray:
+    """Cut each animal's clips into runs, which stand in for bouts: those are listed together."""
+    order = pd.Series(animals).groupby(animals).cumcount().to_numpy()
+    return animals * _RUNS + order * _RUNS // np.bincount(animals)[animals]
 
 
 def _discriminant(overlap: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -88,7 +88,8 @@ class Evaluation:
         return "\n".join([*lines, *notes])
 
     def _headline(self) -> str:
-        return f"{(self.predictions.fold >= 0).sum()} calls of {len(self.per_animal)} animals, in {self.protocol}"
+        tested = (self.predictions.fold >= 0).sum()
+        return f"{tested} calls of {len(self.per_animal)} animals, in {self.protocol}"
 
     def _figures(self) -> pd.DataFrame:
         titles = _TITLES | {"bout_accuracy": f"Accuracy, each {self.pooled_by}'s calls pooled"}

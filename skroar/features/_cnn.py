@@ -39,6 +39,7 @@ class _Image(NamedTuple):
 
     samples: np.ndarray
     digest: bytes
+    n_samples: int
 
 
 class CNNFeatures(TransformerMixin, BaseEstimator):
@@ -155,7 +156,7 @@ class CNNFeatures(TransformerMixin, BaseEstimator):
             items = as_clips(X, representation.sample_rate)
             key = *key, representation.cache_key()
             vectors = cached_map(
-                key, items, lambda new: self._vectors(representation.compute(new)), size
+                key, items.for_cache(), lambda new: self._vectors(representation.compute(new)), size
             )
         for i, vector in enumerate(progress(vectors, len(items), type(self).__name__)):
             if i == 0:
@@ -220,7 +221,7 @@ class CNNFeatures(TransformerMixin, BaseEstimator):
 def _hashed(image: np.ndarray, height: int) -> _Image:
     if len(image) != height:
         raise ValueError(f"An image has {len(image)} rows, but CNNFeatures saw {height} in fit.")
-    return _Image(image, xxhash.xxh3_128_digest(image.tobytes(), seed=height))
+    return _Image(image, xxhash.xxh3_128_digest(image.tobytes(), seed=height), image.size)
 
 
 def _time_weights(loudness: torch.Tensor, width: int, pooling: str) -> torch.Tensor:

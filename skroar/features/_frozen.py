@@ -12,6 +12,7 @@ import xxhash
 from cachetools import LRUCache, cached
 from torch import fx, nn
 
+from .._files import file_digest
 from ..networks import Weights, build_network, seeded, weights_path
 
 # For each network, what has been worked out from it: its digest, and a fast copy for each device.
@@ -22,7 +23,7 @@ _lock = threading.RLock()  # also held while tracing, which patches nn.Module
 def _frozen_key(name: str, weights: Weights, layers: tuple[str, ...] | None) -> tuple[Any, ...]:
     if weights is None or weights == "imagenet":
         return name, weights, layers
-    return name, xxhash.xxh3_128_digest(weights_path(name, weights).read_bytes()), layers
+    return name, file_digest(weights_path(name, weights)), layers
 
 
 @cached(LRUCache(4), key=_frozen_key, condition=threading.Condition())

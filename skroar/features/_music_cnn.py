@@ -93,7 +93,7 @@ class MusicCNNFeatures(LayerFeatures):
 
         network = load_music_cnn(self.weights, device)
         key = ("music_cnn", self.checksum_, self.sample_rate, self.pad_to, device.type)
-        return cached_map(key, clips, compute)
+        return cached_map(key, clips.for_cache(), compute)
 
     def _image(self, clip: Clip) -> torch.Tensor:
         wave = resample(clip, self.sample_rate, remove_dc=True)

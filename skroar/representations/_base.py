@@ -50,7 +50,8 @@ class Representation(AudioInputMixin, TransformerMixin, BaseEstimator, auto_wrap
         """Return float32 (n_clips, height, width), or with ``size=None`` a list of matrices."""
         key = self.cache_key()
         clips = as_clips(X, self.sample_rate)
-        results = progress(cached_map(key, clips, self.compute), len(clips), type(self).__name__)
+        results = cached_map(key, clips.for_cache(), self.compute)
+        results = progress(results, len(clips), type(self).__name__)
         if self.size is None:
             return [np.array(matrix) for matrix in results]
         images = np.empty((len(clips), *self.size), dtype=np.float32)
