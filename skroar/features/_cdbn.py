@@ -172,7 +172,7 @@ class CDBNFeatures(LayerFeatures):
         def compute(batch: list[Clip]) -> list[np.ndarray]:
             return [_prepare(power) for power in self.mel_.compute(batch)]
 
-        images = cached_map(("whitened", self.mel_.cache_key()), clips.for_cache(), compute)
+        images = cached_map(("whitened", self.mel_.cache_key()), clips, compute)
         return (torch.tensor(image)[None, None] for image in images)
 
 
