@@ -18,6 +18,7 @@ _LEAST_REACH = 2.0  # times a typical training clip's length
 _USUAL_SHARPNESS = 10.0  # where the calibration starts, and stays if no group can be held out
 _MOST_HELD_OUT = 2000  # clips: enough to fit one number
 _RUNS = 3
+_LARGE = 1000  # rows of the Gram matrix
 _DTYPES = [np.float64, np.float32]
 
 
@@ -124,10 +125,9 @@ class _Ridge:
         gram = (features @ features.T if self.dual else features.T @ features).astype(float)
         gram[np.diag_indices_from(gram)] += alpha
         try:
-            factor = linalg.cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
+            self.root = root = _inverse_root(gram)
         except linalg.LinAlgError:
             raise ValueError(f"alpha={alpha!r} is too small for these features.") from None
-        self.root = root = linalg.lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
         dtype = features.dtype  # a product with float64 would copy the features
         if self.dual:
             self.residuals = root.T @ (root @ targets) * alpha
@@ -167,6 +167,14 @@ class _Ridge:
         for factor in np.split(factors, ends[:-1]):
             product = factor @ factor.T
             yield self.alpha * product if self.dual else np.eye(len(factor)) - product
+
+
+def _inverse_root(gram: np.ndarray) -> np.ndarray:
+    """Return the inverse of a matrix's Cholesky factor, which may take the matrix's place."""
+    if len(gram) < _LARGE:  # waking SciPy's BLAS threads beside NumPy's would cost more than this
+        return np.linalg.inv(np.linalg.cholesky(gram))
+    factor = linalg.cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
+    return linalg.lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
 
 
 def _lengths(features: np.ndarray) -> np.ndarray:

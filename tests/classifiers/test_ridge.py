@@ -112,3 +112,10 @@ def test_float32_agrees_with_float64():
 def test_one_animal_is_refused():
     with pytest.raises(ValueError, match=r"at least two.*Leo"):
         RidgeDiscriminant().fit([[0], [1]], ["Leo", "Leo"])
+
+
+def test_the_solver_for_large_sets_gives_the_same_answer(monkeypatch):
+    X, y, groups = bouts(300)
+    small = RidgeDiscriminant().fit(X, y, groups).predict_proba(X)
+    monkeypatch.setattr("skroar.classifiers._ridge._LARGE", 0)
+    np.testing.assert_allclose(RidgeDiscriminant().fit(X, y, groups).predict_proba(X), small)
