@@ -67,7 +67,7 @@ def time_set(name, n_calls, duration, rate, n_fft, folder):
             f"{title}, one file",
             lambda step=images: step.transform([calls.path[0]]),
             lambda peer=peer: from_files([calls.path[0]], peer),
-            repeats=30,
+            repeats=5,
         )
 
     ours = make_pipeline(LMSpectrogram(window=n_fft / rate), DummyClassifier())

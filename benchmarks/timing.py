@@ -22,11 +22,12 @@ def describe_machine():
     )
 
 
-def seconds(function, repeats=1):
+def seconds(function, repeats=1, pause=0.3):
     """Return the best of some runs, each with an empty cache."""
     times = []
     for _ in range(repeats):
         clear_cache()
+        time.sleep(pause)  # or threads that still spin after the last run would slow this one
         start = time.perf_counter()
         function()
         times.append(time.perf_counter() - start)
@@ -36,7 +37,7 @@ def seconds(function, repeats=1):
 def race(name, ours, peer, repeats=3):
     """Time two functions in turns and print how many times as fast ours is."""
     mine, theirs = np.min([(seconds(ours), seconds(peer)) for _ in range(repeats)], axis=0)
-    print(f"{name:58}{mine:9.3f} s  peer {theirs:9.3f} s {theirs / mine:7.1f}x", flush=True)
+    print(f"{name:58}{mine:9.4f} s  peer {theirs:9.4f} s {theirs / mine:7.1f}x", flush=True)
 
 
 def synthetic_call(animal, duration, rate, rng):

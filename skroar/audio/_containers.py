@@ -2,7 +2,6 @@
 
 import os
 import struct
-from pathlib import Path
 
 _BYTE_ORDERS = {b"RIFF": "little", b"RF64": "little", b"RIFX": "big", b"FORM": "big"}
 # Programs that write to a pipe can't know the length, and declare one near 2 or 4 GiB.
@@ -11,7 +10,7 @@ _UNKNOWN = (range(0x7F000000, 0x80000100), range(0xFFFFFF00, 1 << 32))
 
 def is_cut_short(path: str) -> bool:
     """Say whether the file ends before the samples that its header declares."""
-    with Path(path).open("rb") as file:
+    with open(path, "rb", buffering=512) as file:  # noqa: PTH123
         order, long_size = _BYTE_ORDERS.get(file.read(12)[:4]), None
         while order and len(head := file.read(8)) == 8:
             name, size = head[:4], int.from_bytes(head[4:], order)  # type: ignore[arg-type]
