@@ -59,6 +59,11 @@ class Representation(AudioInputMixin, TransformerMixin, BaseEstimator, auto_wrap
             images[position] = image
         return images
 
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Fit and transform, converting X only once."""
+        clips = as_clips(X, self.sample_rate)
+        return self.fit(clips).transform(clips)
+
     def set_output(self, *, transform: str | None = None) -> Self:
         """Accept a pipeline's output setting; images stay arrays."""
         return self
