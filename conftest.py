@@ -4,8 +4,17 @@ import os
 import sys
 
 import pytest
+import torch
 
 os.environ["MPLBACKEND"] = "Agg"
+
+
+@pytest.fixture(autouse=True, scope="session")
+def float32_by_default():
+    """Hide a CPU's bfloat16, so that tolerances hold anywhere. Tests of it ask for it by name."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(torch.cpu, "get_capabilities", dict)
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -17,7 +17,7 @@ from skroar.representations import LMSpectrogram
 
 
 def search(calls):
-    network = CNNClassifier("resnet18", max_epochs=3, random_state=0)
+    network = CNNClassifier("resnet18", max_epochs=3, precision="float32", random_state=0)
     model = Pipeline([("image", LMSpectrogram(size=(64, 32))), ("cnn", network)])
     grid = GridSearchCV(
         model, {"cnn__lr": [3e-4, 1e-3]}, cv=LeaveOneDayOut(2), scoring="neg_log_loss", refit=False

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from skroar import datasets
 from skroar.classifiers import CNNClassifier
@@ -63,11 +64,15 @@ def test_the_lion_study_prints_nine_tables_and_resumes(run, monkeypatch):
     assert re.search(r"one-vs-rest trials.*\n.*\nresnet18 lm +\d", verified)
 
 
-@pytest.mark.filterwarnings("ignore::ResourceWarning")
 def test_a_dask_cluster_gives_the_serial_result(run, table):
     names = run("dask_search.py")[1]
-    serial = names["search"](datasets.load_calls(table))
-    np.testing.assert_allclose(names["scores"], serial, rtol=0.02)  # threads reorder sums
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # as in the workers: threads reorder sums
+    try:
+        serial = names["search"](datasets.load_calls(table))
+    finally:
+        torch.set_num_threads(threads)
+    np.testing.assert_allclose(names["scores"], serial, rtol=1e-3)
 
 
 def test_the_readmes_code_runs(table, monkeypatch, capsys, tmp_path):

@@ -100,10 +100,11 @@ def test_results_repeat_in_workers_and_global_state_is_untouched():
         )
 
     before = state()
-    serial = cross_val_predict(net(), X, y, cv=2, method="predict_proba")
+    model = net(precision="float32")
+    serial = cross_val_predict(model, X, y, cv=2, method="predict_proba")
     net(random_state=None).fit(X, y)
     assert state() == before
-    parallel = cross_val_predict(net(), X, y, cv=2, method="predict_proba", n_jobs=2)
+    parallel = cross_val_predict(model, X, y, cv=2, method="predict_proba", n_jobs=2)
     np.testing.assert_allclose(parallel, serial, atol=1e-4)
 
 

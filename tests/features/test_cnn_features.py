@@ -143,3 +143,9 @@ def test_bad_parameters_are_named(options, message):
 def test_images_of_another_height_are_refused():
     with pytest.raises(ValueError, match="32 rows"):
         CNNFeatures().fit(IMAGES).transform(IMAGES[:, :32])
+
+
+def test_bfloat16_stays_close_to_float32():
+    images = np.random.default_rng(0).normal(size=(2, 64, 32))
+    exact, fast = (CNNFeatures(precision=p).fit_transform(images) for p in ("float32", "bfloat16"))
+    assert 0 < np.linalg.norm(fast - exact) < 0.02 * np.linalg.norm(exact)

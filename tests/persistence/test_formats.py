@@ -61,8 +61,7 @@ def write():
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))
 def test_a_released_format_opens_whole_under_any_scikit_learn(version, monkeypatch):
     monkeypatch.setattr("sklearn.__version__", "99.0.0")
-    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)  # the scores are from float32
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)  # the scores are from float32
     saved = load_model(FOLDER / f"format{version}.skroar", trusted=[tiny])
     assert len(saved["results"]) >= 6
     for model, scores, labels in saved["results"]:
