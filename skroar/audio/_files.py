@@ -162,10 +162,10 @@ def _open(path: str | os.PathLike[str]) -> Iterator[tuple[soundfile.SoundFile, H
     name = os.fspath(path)
     try:
         with soundfile.SoundFile(name) as file:
-            if _CUT_OGG.search(file.extra_info) if file.format == "OGG" else is_cut_short(name):
-                raise _cut_short(name)
             if file.frames == 0:
                 raise AudioError(f"{name}: the file is empty: it has a header but no samples.")
+            if _CUT_OGG.search(file.extra_info) if file.format == "OGG" else is_cut_short(name):
+                raise _cut_short(name)
             yield file, Header(file.samplerate, file.frames, file.channels)
     except (soundfile.LibsndfileError, TypeError) as error:  # TypeError: a headerless .raw file
         if not Path(name).is_file():

@@ -18,6 +18,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
             getattr(_commands, args.command)(args)
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        return 141
     except (ValueError, OSError, MemoryError) as error:
         _say(f"error: {error}")
         return 1

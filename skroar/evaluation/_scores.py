@@ -60,11 +60,17 @@ def summarise(
     scored = np.flatnonzero(is_scored(scores, truth))
     order, actual, n_animals = ranked(scores[scored]), truth[scored], scores.shape[1]
     hit, pooled = order[:, 0] == actual, np.zeros_like(scored)
+    weights = 1 / np.bincount(folds[scored])[folds[scored]]  # so that each fold counts once
+
+    def drawn(values: np.ndarray) -> np.ndarray:
+        """Sum a value of each scored clip, for each resample."""
+        return draws @ np.bincount(groups[scored], values, n_groups)
+
     with np.errstate(invalid="ignore", divide="ignore"):
         named = count(scored, actual, n_animals) + count(scored, order[:, 0], n_animals)
         figures = {
             "accuracy": share(scored, hit, pooled),
-            "fold_mean_accuracy": share(scored, hit, folds[scored]),
+            "fold_mean_accuracy": drawn(hit * weights) / drawn(weights),
             "balanced_accuracy": share(scored, hit, actual),
             "macro_f1": _mean(2 * count(scored[hit], actual[hit], n_animals) / named),
             f"top_{top_k}_accuracy": share(scored, (actual == order[:, :top_k].T).any(0), pooled),

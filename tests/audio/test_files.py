@@ -137,7 +137,7 @@ def test_files_from_real_codecs_and_recorders_are_read(shared):
     assert len(paths) > 20
     for path in paths:
         if path.name == "empty_2c.wav":
-            with pytest.raises(AudioError, match="empty"):
+            with pytest.raises(AudioError, match="no samples"):
                 load_clip(path)
         else:
             assert len(load_clip(path).samples) == read_header(path).frames

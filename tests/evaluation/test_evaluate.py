@@ -70,7 +70,8 @@ def test_intervals_match_a_plain_bootstrap_of_whole_groups():
     hits = (result.predictions.prediction == y).to_numpy()[::8]
     draws = rng.integers(30, size=(300, 30))
     eers = [equal_error_rate(y[::8][d], scores[d], result.scores.columns) for d in draws]
-    for name, values in [("accuracy", hits[draws].mean(axis=1)), ("eer", eers)]:
+    shares = hits[draws].mean(axis=1)
+    for name, values in [("accuracy", shares), ("fold_mean_accuracy", shares), ("eer", eers)]:
         interval = result.summary.loc[name, ["low", "high"]].tolist()
         assert interval == pytest.approx(np.quantile(values, [0.025, 0.975]), abs=0.04)
 
