@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import torch
 
-_BLOCK = 1 << 18  # samples transformed together: enough to batch, few enough to stay in cache
+_BLOCK = 1 << 19  # samples transformed together: enough to batch, few enough to stay in cache
 
 
 def short_time(
