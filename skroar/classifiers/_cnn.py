@@ -66,7 +66,8 @@ class CNNClassifier(FineTuning):
     device : str, optional
         By default CUDA, else MPS, else the CPU.
     random_state : int, optional
-        Seeds the new layer, the batches and dropout.
+        Seeds the new layer, the batches and dropout. A fit repeats exactly only with the same
+        number of threads, which ``n_jobs`` changes unless ``OMP_NUM_THREADS`` is set.
     train_split : callable, optional
         None by default, because a random validation split withholds data and cuts bouts. A
         ``ValidSplit(GroupKFold())`` gets the groups passed to ``fit``.

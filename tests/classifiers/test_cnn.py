@@ -21,7 +21,13 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CU
 
 
 def tiny(maps=4):
-    layers = [nn.Conv2d(3, maps, 3), nn.BatchNorm2d(maps), nn.ReLU(), nn.AdaptiveAvgPool2d((4, 1))]
+    # A bias before batch norm has no true gradient, so Adam would follow rounding errors.
+    layers = [
+        nn.Conv2d(3, maps, 3, bias=False),
+        nn.BatchNorm2d(maps),
+        nn.ReLU(),
+        nn.AdaptiveAvgPool2d((4, 1)),
+    ]
     return nn.Sequential(*layers, nn.Flatten(), nn.Dropout(0.1), nn.Linear(4 * maps, 1000))
 
 
