@@ -56,7 +56,9 @@ def train(args: Namespace) -> None:
     calls = _load(args.calls, args)
     model = make_identifier()
     groups = find_groups(calls, calls.label)
-    most = 0 if groups is None else pd.Series(groups).groupby(calls.label.array).nunique().max()
+    most = (
+        0 if groups is None else pd.Series(groups).groupby(calls.label.to_numpy()).nunique().max()
+    )
     if most < 2 and args.false_reject_rate is None:
         warnings.warn(
             "No animal is known to have two bouts, so this model can't tell a stranger, and its "

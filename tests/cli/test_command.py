@@ -10,7 +10,8 @@ from skroar.audio import load_clip
 from skroar.cli import _commands, main
 from skroar.datasets import load_calls, save_calls
 
-pytestmark = pytest.mark.filterwarnings("default::UserWarning")
+# As Python shows them to users.
+pytestmark = pytest.mark.filterwarnings("default::UserWarning", "ignore::DeprecationWarning")
 
 
 @pytest.fixture(scope="module")
