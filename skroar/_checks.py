@@ -40,14 +40,13 @@ def as_seed(random_state: Any) -> int:
     return int(rng.randint(2**31 - 1))
 
 
-def as_matrices(X: Any, *, allow_nan: bool = False) -> list[np.ndarray]:
+def as_matrices(X: Any) -> list[np.ndarray]:
     """Return a representation's output as float32 (rows, frames) matrices; a vector is one row."""
     if issparse(X):
         raise TypeError("X must hold a matrix for each clip; sparse input is not supported.")
     items = np.asarray(X) if hasattr(X, "__array__") else X
     if len(items) == 0:
         raise ValueError("X holds no clips.")
-    finite = "allow-nan" if allow_nan else True
     matrices = []
     for item in items:
         array = np.asarray(item)
@@ -57,6 +56,6 @@ def as_matrices(X: Any, *, allow_nan: bool = False) -> list[np.ndarray]:
                 "or put a representation such as MFCC(size=None) before this step."
             )
         if array.dtype != np.float32 or not array.size or not np.isfinite(array).all():
-            array = check_array(np.atleast_2d(array), dtype=np.float32, ensure_all_finite=finite)
+            array = check_array(np.atleast_2d(array), dtype=np.float32)
         matrices.append(np.atleast_2d(array))
     return matrices

@@ -40,8 +40,12 @@ def ungrouped_splits(estimator: Any) -> list[str]:
     found = []
     for part in parts_of(estimator):
         settings = [n for n in ("early_stopping", "probability") if getattr(part, n, None) is True]
-        for name, owner in (("cv", part), ("train_split", getattr(part, "train_split", None))):
-            if hasattr(owner, "cv") and not takes_groups(owner.cv, "split"):  # type: ignore[union-attr]
-                settings += [] if has_fit_parameter(part, "groups") else [name]
+        if not has_fit_parameter(part, "groups"):
+            owners: dict[str, Any] = {"cv": part, "train_split": getattr(part, "train_split", None)}
+            settings += [
+                name
+                for name, owner in owners.items()
+                if hasattr(owner, "cv") and not takes_groups(owner.cv, "split")
+            ]
         found += [f"{type(part).__name__}({name}={getattr(part, name)!r})" for name in settings]
     return found

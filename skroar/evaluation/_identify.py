@@ -35,14 +35,14 @@ def identify(model: Any, calls: Any) -> pd.DataFrame:
     >>> identify(LogisticRegression().fit(table, ["Leo", "Nala"]), table).runner_up.tolist()
     ['Nala', 'Leo']
     """
-    if not isinstance(model, OpenSetClassifier):
-        return add_columns(
-            describe(calls, len(calls)), answers(class_scores(model, calls), model.classes_)
-        )
-    found = model.identify(calls)
-    score = found.get("probability", found.margin)
-    table = {"prediction": found.label, "score": score, "runner_up": found.runner_up}
-    return add_columns(describe(calls, len(calls)), pd.DataFrame(table).assign(nearest=found.best))
+    if isinstance(model, OpenSetClassifier):
+        found = model.identify(calls)
+        score = found.get("probability", found.margin)
+        columns = {"prediction": found.label, "score": score, "runner_up": found.runner_up}
+        new = pd.DataFrame(columns).assign(nearest=found.best)
+    else:
+        new = answers(class_scores(model, calls), model.classes_)
+    return add_columns(describe(calls, len(calls)), new)
 
 
 def describe(X: Any, n_clips: int) -> pd.DataFrame:

@@ -15,13 +15,13 @@ class MatrixFeatures(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters and note the matrices' height; nothing else is learned."""
-        self._resolve(as_matrices(X, allow_nan=self.__sklearn_tags__().input_tags.allow_nan))
+        self._resolve(as_matrices(X))
         return self
 
     def transform(self, X: Any) -> np.ndarray:
         """Return float32 (n_clips, n_features)."""
         check_is_fitted(self)
-        matrices = as_matrices(X, allow_nan=self.__sklearn_tags__().input_tags.allow_nan)
+        matrices = as_matrices(X)
         vectors = [self._reduce(matrix) for matrix in matrices]
         for position, vector in enumerate(vectors):
             if len(vector) != self.n_features_out_:

@@ -27,14 +27,17 @@ class _LeaveGroupsOut(BaseCrossValidator):
         self, X: Any, y: Any = None, groups: Any = None
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield the positions of each fold's training and test clips."""
-        folds = self._folds(X, y, groups)
-        _warn_of_odd_groups(self._given(X, y, groups), X, y, self.unit)
+        given = self._given(X, y, groups)
+        numbers = keep_bouts_whole(given, X, y)
+        folds = self._folds(numbers, y)
+        if self.unit == "day":
+            _warn_of_odd_days(given, numbers)
         _warn_of_lone_animals(folds, y, column(X, "label"), self.unit)
         yield from split_folds(folds)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """Return the number of folds."""
-        return self.n_splits or int(self._folds(X, y, groups).max()) + 1
+        return self.n_splits or int(self._folds(self.find_groups(X, y, groups), y).max()) + 1
 
     def find_groups(self, X: Any, y: Any = None, groups: Any = None) -> np.ndarray:
         """Number the groups that this splitter keeps whole."""
@@ -54,11 +57,10 @@ class _LeaveGroupsOut(BaseCrossValidator):
     def _number(self, ids: np.ndarray, times: pd.DatetimeIndex | None, y: Any) -> np.ndarray:
         raise NotImplementedError
 
-    def _folds(self, X: Any, y: Any, groups: Any) -> np.ndarray:
+    def _folds(self, numbers: np.ndarray, y: Any) -> np.ndarray:
         check_positive("n_splits", self.n_splits, whole=True, optional=True)
         if self.n_splits == 1:
             raise ValueError("n_splits must be 2 or more, or None for a fold for each group.")
-        numbers = self.find_groups(X, y, groups)
         found, needed = numbers.max() + 1, self.n_splits or 2
         if found < needed:
             raise ValueError(
@@ -144,14 +146,14 @@ class LeaveOneBoutOut(_LeaveGroupsOut):
         return bouts_from_times(times, np.zeros(len(ids)) if y is None else y, self.max_gap)
 
 
-def _warn_of_odd_groups(given: np.ndarray, X: Any, y: Any, unit: str) -> None:
-    n_given, n_joined = given.max() + 1, keep_bouts_whole(given, X, y).max() + 1
-    if unit == "day" and n_given >= max(_MANY, 0.9 * len(given)):
+def _warn_of_odd_days(given: np.ndarray, joined: np.ndarray) -> None:
+    n_given, n_joined = given.max() + 1, joined.max() + 1
+    if n_given >= max(_MANY, 0.9 * len(given)):
         message = (
             "Nearly every call has a day of its own. If the groups are time stamps, convert them "
             "with pandas.to_datetime: taken for ids, they keep no calls together."
         )
-    elif unit == "day" and n_given - n_joined > max(1, n_given // 4):
+    elif n_given - n_joined > max(1, n_given // 4):
         message = (
             f"{n_given} days make only {n_joined} groups, because days that share a bout are "
             "joined. If bouts are numbered afresh each day, put the day in their names."
