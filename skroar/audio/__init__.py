@@ -1,8 +1,10 @@
 """Decode, mix down and resample audio, and turn any form of X into clips."""
 
 from ._clip import Clip, resample
-from ._files import MAX_DURATION, AudioError, Header, Stretch, load_clip, read_header
+from ._decoder import AudioError, Decoder, Header
+from ._files import MAX_DURATION, Stretch, check_stretch, load_clip, open_audio, read_header
 from ._inputs import AudioInputMixin, Clips, as_clips
+from ._riff import read_chunk
 
 __all__ = [
     "MAX_DURATION",
@@ -10,10 +12,14 @@ __all__ = [
     "AudioInputMixin",
     "Clip",
     "Clips",
+    "Decoder",
     "Header",
     "Stretch",
     "as_clips",
+    "check_stretch",
     "load_clip",
+    "open_audio",
+    "read_chunk",
     "read_header",
     "resample",
 ]

@@ -1,9 +1,8 @@
 """Read a stretch of an audio file, refusing files that are damaged."""
 
 import os
-import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,29 +10,15 @@ import numpy as np
 import soundfile
 
 from ._clip import Clip
-from ._containers import is_cut_short
+from ._decoder import AudioError, Decoder, Header, unreadable
+from ._mp3 import open_mp3
+from ._packets import PacketDecoder, container_of
+from ._riff import with_true_length
+from ._sndfile import SndfileDecoder, refuse_if_logged_as_cut
 
 MAX_DURATION = 120.0  # seconds in one clip
 _END_SLACK = 0.01  # seconds that a rounded end may lie past the end of its file
-_MP3_RUN_UP = 16 * 1152  # samples: a frame is decoded wrongly without those before it
-_CUT_OGG = re.compile(r"lacks an end.of.stream|ended unexpectedly", re.IGNORECASE)  # in the log
-
-
-class AudioError(ValueError):
-    """Audio that can't be used. The message names the file and the cause."""
-
-
-class Header(NamedTuple):
-    """What a file says about its audio."""
-
-    sample_rate: int
-    frames: int
-    channels: int
-
-    @property
-    def duration(self) -> float:
-        """The length in seconds."""
-        return self.frames / self.sample_rate
+_NO_LENGTH = 2**63 - 1  # libsndfile's count of frames for FLAC that was written to a pipe
 
 
 class Stretch(NamedTuple):
@@ -91,10 +76,16 @@ def check_duration(seconds: float, name: str) -> None:
 
 def read_header(path: str | os.PathLike[str]) -> Header:
     """Return a file's `Header` without decoding it, or raise `AudioError`."""
-    with _open(path) as (file, header):
-        if file.format == "FLAC":
-            file.seek(header.frames - 1)  # fails if the file is cut short
-        return header
+    with open_audio(path) as audio:
+        audio.check_end()
+        return audio.header
+
+
+def check_stretch(audio: Decoder, stretch: Stretch) -> None:
+    """Raise the `AudioError` that `load_clip` would, decoding only where nothing else can tell."""
+    first, count = stretch.locate(audio.header)
+    if not audio.is_surely_readable():
+        _as_clip(audio.read(first, count), audio, stretch._replace(low=None, high=None))
 
 
 def load_clip(
@@ -105,7 +96,7 @@ def load_clip(
     low: float | None = None,
     high: float | None = None,
 ) -> Clip:
-    """Read one call from a WAV, FLAC, MP3, OGG or AIFF file, at the file's own rate.
+    """Read one call from a WAV, FLAC, MP3, M4A, OGG or AIFF file, at the file's own rate.
 
     Parameters
     ----------
@@ -136,54 +127,54 @@ def load_clip(
     ...     load_clip(f"{folder}/night.wav", start=2, end=3.5).duration
     1.5
     """
-    name = os.fspath(path)
-    with _open(path) as (file, header):
-        first, count = Stretch(path, start, end, channel, low, high).locate(header)
-        early = min(first, _MP3_RUN_UP) if file.format == "MP3" else 0
-        if first > early:
-            file.seek(first - early)
-        frames = file.read(early + count, dtype="float32", always_2d=True)[early:]
-    if len(frames) < count:
-        raise _cut_short(name)
-    if channel is not None or header.channels == 1:
-        samples = frames[:, int(channel or 1) - 1]
+    stretch = Stretch(path, start, end, channel, low, high)
+    with open_audio(path) as audio:
+        return _as_clip(audio.read(*stretch.locate(audio.header)), audio, stretch)
+
+
+def _as_clip(frames: np.ndarray, audio: Decoder, stretch: Stretch) -> Clip:
+    rate, _, channels = audio.header
+    if stretch.channel is not None or channels == 1:
+        samples = frames[:, int(stretch.channel or 1) - 1]
     else:
-        samples = sum(frames.T[1:], frames.T[0]) / header.channels
+        samples = sum(frames.T[1:], frames.T[0]) / channels
     try:
-        return Clip(
-            _band_pass(samples, header.sample_rate, low, high), header.sample_rate, name=name
-        )
+        return Clip(_band_pass(samples, rate, stretch.low, stretch.high), rate, name=audio.name)
     except ValueError as error:
         raise AudioError(str(error)) from None
 
 
 @contextmanager
-def _open(path: str | os.PathLike[str]) -> Iterator[tuple[soundfile.SoundFile, Header]]:
+def open_audio(path: str | os.PathLike[str]) -> Iterator[Decoder]:
+    """Open a file of any length and format, to read stretches of it, or raise `AudioError`."""
     name = os.fspath(path)
+    with ExitStack() as resources:
+        audio = _choose_decoder(name, resources)
+        if audio.header.frames == 0:
+            raise AudioError(f"{name}: the file is empty: it has a header but no samples.")
+        yield audio
+
+
+def _choose_decoder(name: str, resources: ExitStack) -> Decoder:
     try:
-        with soundfile.SoundFile(name) as file:
-            if file.frames == 0:
-                raise AudioError(f"{name}: the file is empty: it has a header but no samples.")
-            if _CUT_OGG.search(file.extra_info) if file.format == "OGG" else is_cut_short(name):
-                raise _cut_short(name)
-            yield file, Header(file.samplerate, file.frames, file.channels)
+        file = resources.enter_context(soundfile.SoundFile(name))
     except (soundfile.LibsndfileError, TypeError) as error:  # TypeError: a headerless .raw file
         if not Path(name).is_file():
             raise AudioError(f"{name}: there is no such file.") from None
         if Path(name).stat().st_size == 0:
             raise AudioError(f"{name}: the file is empty (0 bytes).") from None
-        raise AudioError(
-            f"{name}: the file is damaged, or is not WAV, FLAC, MP3, OGG or AIFF audio "
-            f"({getattr(error, 'error_string', error)}). Convert M4A and other formats to WAV "
-            "first, with Audacity or ffmpeg."
-        ) from None
-
-
-def _cut_short(name: str) -> AudioError:
-    return AudioError(
-        f"{name}: the file is cut short of the length in its header. Copy it from the recorder "
-        "again, or save what is left as a new file."
-    )
+        if container_of(name):
+            return PacketDecoder(name)
+        raise unreadable(name, error) from None
+    kind = file.format
+    if kind == "MP3":
+        return open_mp3(name, file)
+    if kind == "FLAC" and file.frames == _NO_LENGTH:
+        return PacketDecoder(name)
+    if mended := with_true_length(name):
+        file = resources.enter_context(soundfile.SoundFile(resources.enter_context(mended)))
+    refuse_if_logged_as_cut(name, kind, file)
+    return SndfileDecoder(name, file)
 
 
 def _band_pass(samples: np.ndarray, rate: int, low: float | None, high: float | None) -> np.ndarray:

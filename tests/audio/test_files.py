@@ -102,7 +102,7 @@ def test_a_wav_written_to_a_pipe_is_whole(tmp_path):
         (lambda path: soundfile.write(path, np.zeros(0), 8000), "no samples"),
         (lambda path: soundfile.write(path, np.full(9, np.nan), 8000, "FLOAT"), "NaN"),
         (lambda path: path.write_text("path,label\n" * 20), "Convert"),
-        (lambda path: path.write_bytes(b"\0\0\0\x20ftypM4A " + bytes(500)), "Convert M4A"),
+        (lambda path: path.write_bytes(b"\0\0\0\x20ftypM4A " + bytes(500)), "damaged"),
         (lambda path: soundfile.write(path, np.zeros(121_000), 1000), "'start' and 'end'"),
     ],
 )

@@ -16,8 +16,8 @@ def test_a_folder_for_each_class(sound, text, tmp_path):
 def test_no_sound_is_passed_over(sound, text, tmp_path):
     with pytest.raises(ValueError, match="no audio files"):
         load_calls(tmp_path)
-    sound("Leo/a.wav"), sound("stray.wav"), sound("unknown/b.wav"), text("....", "Leo/phone.m4a")
-    faults = "(?s)phone.m4a: .*Convert.*stray.wav: it has no label.*b.wav: its label is 'unknown'"
+    sound("Leo/a.wav"), sound("stray.wav"), sound("unknown/b.wav"), text("....", "Leo/phone.wma")
+    faults = "(?s)phone.wma: .*Convert.*stray.wav: it has no label.*b.wav: its label is 'unknown'"
     with pytest.raises(ValueError, match=faults):
         load_calls(tmp_path)
 
