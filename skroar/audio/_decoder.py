@@ -37,6 +37,11 @@ class Decoder(ABC):
     name: str
     header: Header
 
+    @property
+    def comment(self) -> str:
+        """The text that a recorder or an editor left in the header."""
+        return ""
+
     def read(self, first: int, count: int) -> np.ndarray:
         """Return frames within the header's length, as float32 of shape (count, channels)."""
         try:

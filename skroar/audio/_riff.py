@@ -47,6 +47,8 @@ def with_true_length(path: str) -> "MendedFile | None":
         if data is None:
             return None
         present = file.seek(0, os.SEEK_END) - data.start
+        if present < 2:  # no samples, whatever it declares
+            return None
         if data.size > present:
             unknown = data.size_format != "<Q" and any(data.size in sizes for sizes in _UNKNOWN)
             if not (unknown or data.size - present in (*_MISCOUNTS, data.start)):

@@ -29,6 +29,10 @@ class SndfileDecoder(Decoder):
         self._file = file
         self._position = 0
 
+    @property
+    def comment(self) -> str:
+        return str(self._file.comment)
+
     def check_end(self) -> None:
         if self._file.format == "FLAC":
             try:
