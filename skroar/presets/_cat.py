@@ -11,7 +11,8 @@ from .._checks import check_choice
 from ..augmentation import AugmentedClassifier
 from ..features import CDBNFeatures, MusicCNNFeatures
 from ..pipeline import GroupedPipeline
-from ._voters import CalibratedSVM, ShrunkLDA
+from ._lda import ShrunkLDA
+from ._voters import CalibratedSVM
 
 _RATE = 16_000
 

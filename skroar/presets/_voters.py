@@ -1,4 +1,4 @@
-"""Two of the cat paper's classifiers, made to work where an animal has few clips or one bout."""
+"""The cat paper's SVM, made to work where an animal has few clips or one bout."""
 
 from typing import Any, ClassVar, Self
 
@@ -6,7 +6,6 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 from sklearn.utils.multiclass import check_classification_targets
@@ -14,22 +13,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._checks import check_positive
 from .._groups import find_groups, pack_groups, split_folds
+from ._lda import ShrunkLDA as ShrunkLDA  # format-1 files look for it here
 
 _N_FOLDS = 5
-
-
-class ShrunkLDA(LinearDiscriminantAnalysis):
-    """Linear discriminant analysis with Ledoit-Wolf shrinkage, for more features than clips."""
-
-    def __init__(self, shrinkage: str | float = "auto") -> None:
-        super().__init__(solver="lsqr", shrinkage=shrinkage)
-
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit, counting a class's only row twice: one row has no covariance."""
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        _, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
-        rows = np.repeat(np.arange(len(y)), 1 + (counts[codes] == 1))
-        return super().fit(X[rows], y[rows])
 
 
 class CalibratedSVM(ClassifierMixin, BaseEstimator):
