@@ -4,19 +4,17 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from sklearn import get_config
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 
 from ._chunks import in_chunks
-from ._groups import find_groups
-from ._routing import routed_groups, takes_groups
+from ._routing import groups_for, routed_groups
 
 __all__ = ["GroupedPipeline"]
 
 
-def _last_step_has(method: str) -> Callable[[Pipeline], bool]:
-    return lambda self: hasattr(self.steps[-1][1], method)
+def _inherits(method: str) -> Callable[[Pipeline], bool]:
+    return lambda self: hasattr(super(GroupedPipeline, self), method)
 
 
 class GroupedPipeline(Pipeline):
@@ -24,13 +22,23 @@ class GroupedPipeline(Pipeline):
 
     In a plain ``Pipeline`` only the first step sees the table of calls, so a later step that
     splits its training data can't find the bouts unless metadata routing is on. This one finds
-    the groups itself (those passed to ``fit``, else X's ``bout`` column, else its ``day`` column)
+    the groups itself (those passed to ``fit``, else X's ``bout``, ``time`` or ``day`` column)
     and gives them to each step that asks for them, with routing on or off.
 
     Parameters
     ----------
     steps : list of (str, estimator)
-        As for :class:`sklearn.pipeline.Pipeline`, whose other parameters also apply.
+        The transformers, in order, and then the last estimator.
+    transform_input : list of str, optional
+        Metadata to put through the earlier steps, as X is, before a step gets it.
+    memory : str or joblib.Memory, optional
+        Where to cache the fitted transformers.
+    verbose : bool, default=False
+        Print how long each step takes to fit.
+
+    See Also
+    --------
+    sklearn.pipeline.Pipeline : The parent class.
 
     Examples
     --------
@@ -45,28 +53,37 @@ class GroupedPipeline(Pipeline):
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Fit the steps; ``groups`` may be among ``params`` whether routing is on or off."""
-        groups = find_groups(X, y, params.pop("groups", None), self)
-        if params and not get_config()["enable_metadata_routing"]:  # given as step__parameter
-            asking = [name for name, step in self.steps if takes_groups(step, "fit")]
-            given = {} if groups is None else {f"{name}__groups": groups for name in asking}
-            return super().fit(X, y, **given | params)
-        with routed_groups(self, groups) as routed:
-            return super().fit(X, y, **params, **routed)
+        return self._with_groups(super().fit, X, y, params)
 
-    @available_if(_last_step_has("predict"))
+    @available_if(_inherits("fit_transform"))
+    def fit_transform(self, X: Any, y: Any = None, **params: Any) -> Any:
+        """Fit the steps as ``fit`` does, and return the last one's output."""
+        return self._with_groups(super().fit_transform, X, y, params)
+
+    @available_if(_inherits("fit_predict"))
+    def fit_predict(self, X: Any, y: Any = None, **params: Any) -> np.ndarray:
+        """Fit the steps as ``fit`` does, and return the last one's labels."""
+        return self._with_groups(super().fit_predict, X, y, params)
+
+    @available_if(_inherits("predict"))
     def predict(self, X: Any, **params: Any) -> np.ndarray:
         """Return each clip's label."""
         return _in_chunks(super().predict, X, params)
 
-    @available_if(_last_step_has("predict_proba"))
+    @available_if(_inherits("predict_proba"))
     def predict_proba(self, X: Any, **params: Any) -> np.ndarray:
         """Return each clip's probabilities, in the order of ``classes_``."""
         return _in_chunks(super().predict_proba, X, params)
 
-    @available_if(_last_step_has("decision_function"))
+    @available_if(_inherits("decision_function"))
     def decision_function(self, X: Any, **params: Any) -> np.ndarray:
         """Return each clip's scores from the last step."""
         return _in_chunks(super().decision_function, X, params)
+
+    def _with_groups(self, fit: Callable[..., Any], X: Any, y: Any, params: dict[str, Any]) -> Any:
+        groups = groups_for(self, X, y, params.pop("groups", None))
+        with routed_groups(self, groups, params) as routed:
+            return fit(X, y, **routed)
 
 
 def _in_chunks(method: Callable[..., np.ndarray], X: Any, params: dict[str, Any]) -> np.ndarray:

@@ -6,19 +6,21 @@ import pytest
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import AdaBoostClassifier
+from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, VotingClassifier
+from sklearn.feature_selection import RFECV
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from skorch.dataset import ValidSplit
 
-from skroar._groups import find_groups
 from skroar._routing import ungrouped_splits
+from skroar.audio import as_clips
 from skroar.classifiers import CNNClassifier
 from skroar.ensemble import SumRuleEnsemble
 from skroar.metrics import eer_scorer
-from skroar.model_selection import LeaveOneDayOut
+from skroar.model_selection import LeaveOneBoutOut, LeaveOneDayOut
 from skroar.pipeline import GroupedPipeline
 from skroar.representations import MFCC, LMSpectrogram, Spectrogram
 
@@ -76,6 +78,9 @@ class Witness(ClassifierMixin, BaseEstimator):
     def predict(self, X):
         return X[:, 0]
 
+    def fit_predict(self, X, y, groups=None):
+        return self.fit(X, y, groups).predict(X)
+
     def score(self, X, y):
         return float(not self.days_ & set(X[:, 0]))
 
@@ -99,16 +104,6 @@ def test_a_grouped_pipeline_delivers_the_tables_bouts_and_predicts_in_order(rout
     assert model.predict(table).tolist() == list(range(600))
 
 
-def test_groups_are_found_in_order_and_never_cut_a_bout():
-    table = pd.DataFrame({"day": [1, 1, 2, 2], "bout": list("abcc")})
-    assert find_groups(table).tolist() == [0, 1, 2, 2]
-    assert find_groups(table[["day"]]).tolist() == [0, 0, 1, 1]
-    assert find_groups(table, groups=[7, 7, 8, 9]).tolist() == [0, 0, 1, 1]
-    times = ["2024-03-01 23:58", "2024-03-02 00:01", "2024-03-02 23:00"]
-    assert find_groups(times, groups=times).tolist() == [0, 0, 1]
-    assert find_groups([1, 2]) is None
-
-
 def test_a_search_by_day_inside_an_ensemble_gets_days_and_not_bouts():
     table = pd.DataFrame({"day": np.arange(24) // 6, "bout": np.arange(24) // 2})
     search = GridSearchCV(DummyClassifier(), {}, cv=LeaveOneDayOut())
@@ -126,7 +121,79 @@ def test_scikit_learns_older_ways_still_work_beside_groups():
     assert model["scale"].mean_[0] == 3 and model["last"].groups_.tolist() == [0, 0, 1, 1, 2, 2]
 
 
+Y = np.arange(8) % 2
+TABLE = pd.DataFrame({"a": range(8), "b": Y, "bout": np.arange(8) // 2})
+
+
+def witness():
+    return GroupedPipeline([("array", FunctionTransformer(np.asarray)), ("last", Witness())])
+
+
+def selection():
+    return RFECV(LogisticRegression(), min_features_to_select=2, cv=LeaveOneBoutOut())
+
+
+def test_a_blank_bout_matters_only_to_a_step_that_wants_groups():
+    table = TABLE.assign(bout=[None, *TABLE.bout[1:]])
+    for model in (GroupedPipeline, SumRuleEnsemble):
+        assert len(model([("prior", DummyClassifier())]).fit(table, Y).predict(table)) == 8
+    with pytest.raises(ValueError, match="No bout is known for 1 of the clips"):
+        witness().fit(table, Y)
+
+
+@pytest.mark.parametrize("routing", [False, True])
+@pytest.mark.parametrize("groups, n_groups", [(None, 4), (np.arange(8) // 4, 2)])
+def test_every_way_to_fit_a_grouped_pipeline_takes_groups(routing, groups, n_groups):
+    selector = GroupedPipeline([("array", FunctionTransformer(np.asarray)), ("rfe", selection())])
+    model, scaler = witness(), GroupedPipeline([("scale", StandardScaler())])
+    with config_context(enable_metadata_routing=routing):
+        assert len(selector.fit_transform(TABLE, Y, groups=groups)) == 8
+        assert model.fit_predict(TABLE, Y, groups=groups).tolist() == list(range(8))
+        assert scaler.fit_transform(TABLE, groups=groups).shape == (8, 3)
+    assert sum("test_score" in key for key in selector["rfe"].cv_results_) == n_groups + 2
+    assert len(set(model["last"].groups_)) == n_groups
+    assert not hasattr(model, "fit_transform") and not hasattr(scaler, "fit_predict")
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_a_member_with_no_routing_takes_no_groups_from_the_others(routing):
+    boost, groups = AdaBoostClassifier(n_estimators=2), np.arange(8) // 4
+    search = GridSearchCV(boost, {}, cv=LeaveOneBoutOut())
+    members = [("boost", boost), ("search", search), ("witness", witness())]
+    members += [("steps", make_pipeline(selection(), boost))]
+    model = GroupedPipeline([("rfe", selection()), ("sum", SumRuleEnsemble(members))])
+    boosted = GroupedPipeline([("rfe", selection()), ("boost", boost)])
+    with config_context(enable_metadata_routing=routing):
+        fitted = model.fit(TABLE.to_numpy(), Y, groups=groups)["sum"].named_estimators_
+        boosted.fit(TABLE.to_numpy(), Y, groups=groups)
+    assert fitted.witness["last"].groups_.tolist() == groups.tolist()
+    assert fitted.search.n_splits_ == 2
+    for selector in (fitted.steps[0], boosted["rfe"]):
+        assert sum("split" in key and "score" in key for key in selector.cv_results_) == 2
+
+
+def test_groups_that_scikit_learns_vote_cannot_deliver_are_reported():
+    vote = VotingClassifier([("boost", AdaBoostClassifier(n_estimators=2)), ("w", Witness())])
+    with pytest.warns(UserWarning, match="can't reach Witness inside VotingClassifier"):
+        GroupedPipeline([("vote", vote)]).fit(TABLE.to_numpy(), Y, groups=TABLE.bout)
+    assert ungrouped_splits(vote) == ["Witness inside VotingClassifier"]
+
+
+@pytest.mark.parametrize("form", ["paths", "clips"])
+def test_bagging_works_and_keeps_a_clips_repeats_together(calls, form):
+    hashes = FunctionTransformer(lambda X: np.c_[[hash(clip) for clip in as_clips(X)]])
+    model = GroupedPipeline([("which", hashes), ("last", Witness())])
+    X = calls[["path"]] if form == "paths" else [[clip] for clip in as_clips(calls)]
+    bagging = BaggingClassifier(model, n_estimators=2, random_state=0).fit(X, calls.label)
+    for member, rows in zip(bagging.estimators_, bagging.estimators_samples_, strict=True):
+        groups = pd.Series(member["last"].groups_)
+        assert len(set(rows)) < len(rows) and groups.groupby(rows).nunique().max() == 1
+        assert groups.nunique() > calls.label.nunique()
+    with pytest.raises(ValueError, match="lost their names"):
+        bagging.fit(calls[["path", "bout"]], calls.label)
+
+
 def test_splits_that_ignore_groups_are_found():
-    careless = [CNNClassifier(train_split=ValidSplit(5)), MLPClassifier(early_stopping=True)]
-    assert [len(ungrouped_splits(make_pipeline(part))) for part in careless] == [1, 1]
+    ungrouped = [CNNClassifier(train_split=ValidSplit(5)), MLPClassifier(early_stopping=True)]
+    assert [len(ungrouped_splits(make_pipeline(part))) for part in ungrouped] == [1, 1]
     assert not ungrouped_splits(CNNClassifier(train_split=ValidSplit(LeaveOneDayOut(5))))

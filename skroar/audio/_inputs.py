@@ -105,10 +105,25 @@ def as_clips(X: Any, sample_rate: int | None = None) -> Clips:
         raise ValueError(f"{_FORMS}; this table's columns are {list(X.columns)}.")
     else:
         items = np.asarray(X) if hasattr(X, "__array__") else X
+        if isinstance(items, np.ndarray) and items.ndim == 2 and items.dtype.kind in "OU":
+            items = _only_column(items)
         sources = [_source(item, i, sample_rate) for i, item in enumerate(items)]
     if not sources:
         raise ValueError("X holds no clips.")
     return Clips(sources)
+
+
+def _only_column(cells: np.ndarray) -> np.ndarray:
+    """Undo what ``BaggingClassifier`` does to a table of paths. Waveforms pass through."""
+    if not any(isinstance(cell, str | os.PathLike | Clip) for cell in cells[:1].ravel()):
+        return cells
+    if cells.shape[1] > 1:
+        raise ValueError(
+            f"X is an array of {cells.shape[1]} columns that have lost their names, as happens to "
+            "a table inside BaggingClassifier. Pass calls[['path']] or, for stretches of files, "
+            "[[clip] for clip in as_clips(calls)]."
+        )
+    return cells[:, 0]
 
 
 def _table_sources(table: pd.DataFrame) -> list[Clip | Stretch]:

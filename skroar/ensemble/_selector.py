@@ -3,22 +3,21 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
-from sklearn.utils import column_or_1d
-from sklearn.utils.metadata_routing import MetadataRouter
+from sklearn.utils import column_or_1d, indexable
 
 from .._checks import check_positive
 from .._groups import pack_groups, require_groups, split_folds
 from ..model_selection import out_of_fold_scores
+from ._base import BaseEnsemble, probabilities
 from ._ranking import rank_ensembles
-from ._sum_rule import SumRuleEnsemble, probabilities
 
 
-class EnsembleSelector(SumRuleEnsemble):
+class EnsembleSelector(BaseEnsemble):
     """Pick the best sum-rule ensemble in inner folds of whole groups, and refit its members.
 
     The choice sees only the training clips, so cross-validating this estimator gives an honest
     score, unlike the top of `rank_ensembles`. The groups are those passed to ``fit``, else X's
-    ``bout`` column, else its ``day`` column; with none, ``fit`` raises an error.
+    ``bout``, ``time`` or ``day`` column; with none, ``fit`` raises an error.
 
     Parameters
     ----------
@@ -35,6 +34,13 @@ class EnsembleSelector(SumRuleEnsemble):
     ----------
     names_ : list of str
         The chosen members; ``estimators_`` has them fitted.
+    classes_ : ndarray
+        The animals.
+
+    See Also
+    --------
+    SumRuleEnsemble : Adds the probabilities of the members that you choose.
+    rank_ensembles : Ranks ensembles from stored scores.
 
     Examples
     --------
@@ -47,7 +53,6 @@ class EnsembleSelector(SumRuleEnsemble):
     """
 
     __metadata_request__fit: ClassVar = {"groups": True}
-    weights = None
 
     def __init__(
         self,
@@ -62,15 +67,17 @@ class EnsembleSelector(SumRuleEnsemble):
         self.n_splits = n_splits
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:  # type: ignore[override]
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Score each candidate out of fold, choose the best ensemble, and fit it on all of X."""
         check_positive("n_splits", self.n_splits, whole=True)
-        members, y = self._members(), column_or_1d(y, warn=True)
+        members = self._members()
+        X, y = indexable(X, column_or_1d(y, warn=True))
         groups = require_groups(X, y, groups, self)
         splits = split_folds(pack_groups(groups, y, self.n_splits))
         if len(splits) < 2:
             raise ValueError(
-                "Choosing members takes at least two groups, and n_splits of 2 or more."
+                f"Choosing members takes at least two groups, and n_splits of 2 or more; got "
+                f"{groups.max() + 1} among {len(y)} sample(s), and n_splits={self.n_splits}."
             )
         scores = {
             name: out_of_fold_scores(
@@ -79,8 +86,4 @@ class EnsembleSelector(SumRuleEnsemble):
             for name, member in members.items()
         }
         best = rank_ensembles(scores, y, sizes=self.sizes).members[0]
-        return self._fit_members({name: members[name] for name in best}, X, y, groups, {})
-
-    def get_metadata_routing(self) -> MetadataRouter:
-        """Ask for ``groups``, which the selector itself hands on to its members."""
-        return MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        return self._fit_members(dict.fromkeys(best, 1.0), X, y, groups, {})

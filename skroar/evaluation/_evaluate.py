@@ -8,9 +8,8 @@ import pandas as pd
 from sklearn.utils import column_or_1d
 
 from .._checks import check_positive
-from .._groups import column, encode
+from .._groups import audio_in, column, resolve_groups
 from ..model_selection import out_of_fold_scores
-from ._duplicates import audio_in
 from ._identify import add_columns, answers, describe
 from ._plan import make_plan
 from ._result import Evaluation
@@ -43,8 +42,8 @@ def evaluate(
     X, y : object
         The clips and their animals.
     groups : array-like, optional
-        Days, bouts or time stamps. By default X's ``day`` column, else its ``bout`` column. With
-        none, the folds are random, and a warning says what that does.
+        Days, bouts or time stamps. By default X's ``day`` column, else its ``bout`` column; a
+        ``time`` column gives either. With none, the folds are random, and a warning says so.
     cv : int or splitter, optional
         By default one group is held out at a time; over 100 groups are packed into 10 folds. A
         number packs them into that many.
@@ -80,13 +79,14 @@ def evaluate(
         )
     for note in plan.warnings:
         warnings.warn(note, stacklevel=2)
-    scores = out_of_fold_scores(estimator, X, y, plan.inner_groups, usable, n_jobs=n_jobs)
+    bouts, pooled_by, renamed = plan.groups, plan.unit, X
+    if (names := column(X, "bout")) is not None and names.notna().all():
+        bouts, pooled_by = resolve_groups("bout", X, y), "bout"
+        if pd.Series(bouts).groupby(names.to_numpy()).nunique().max() > 1:
+            renamed = X.assign(bout=bouts)  # a fold's few days may not show that names are reused
+    scores = out_of_fold_scores(estimator, renamed, y, plan.inner_groups, usable, n_jobs=n_jobs)
 
     units = np.arange(len(y)) if plan.groups is None else plan.groups
-    named_bouts = column(X, "bout")
-    bouts, pooled_by = plan.groups, plan.unit
-    if named_bouts is not None and named_bouts.notna().all():
-        bouts, pooled_by = encode(named_bouts), "bout"
     table = describe(X, len(y))
     new = answers(scores, classes).assign(fold=plan.folds, scored=is_scored(scores, truth))
     if list(table.get("label", ())) != list(y):

@@ -10,11 +10,10 @@ from sklearn.model_selection import StratifiedKFold, check_cv
 from sklearn.utils import check_consistent_length
 
 from .._checks import NOBODY
-from .._groups import column, encode, find_groups
+from .._groups import Duplicates, audio_in, column, encode, find_groups, resolve_groups
 from .._routing import takes_groups, ungrouped_splits
 from .._times import as_times
 from ..model_selection import LeaveOneBoutOut, LeaveOneDayOut
-from ._duplicates import find_duplicates
 
 _MOST_GROUPS, _PACKED_FOLDS = 100, 10
 
@@ -41,19 +40,19 @@ def make_plan(estimator: Any, X: Any, y: np.ndarray, groups: Any, cv: Any) -> Pl
             raise ValueError(f"{label!r} is no animal. Leave out the calls with that label.")
     if encode(pd.Series(y, name="label"), X=X).max() == 0:
         raise ValueError(f"There is only one animal ({y[0]}), so there is nothing to tell apart.")
-    duplicates = find_duplicates(X)
-    named = groups is None
+    if (clips := audio_in(X)) is not None:
+        clips.describe()  # reports all unreadable files together
     numbers: np.ndarray | None
     if cv is None or isinstance(cv, Integral):
         cv = _default_splitter(X, y, groups, cv)
     if isinstance(cv, LeaveOneDayOut | LeaveOneBoutOut):
-        unit = cv.unit if named or as_times(groups) is not None else "group"
+        unit = cv.unit if _says_when(groups) else "group"
         numbers, splits = cv.find_groups(X, y, groups), list(cv.split(X, y, groups))
     else:
         cv = check_cv(cv)
         grouped = takes_groups(cv, "split")
-        held_out = column(X, "day") if named and grouped and _several_days(X, y) else groups
-        unit, numbers = "group", find_groups(X, y, held_out)
+        by_day = grouped and _several_days(X, y, groups)
+        unit, numbers = "group", resolve_groups("day" if by_day else "bout", X, y, groups)
         splits = list(cv.split(X, y, numbers if grouped else None))
     splits = [(np.arange(len(y))[train], np.arange(len(y))[test]) for train, test in splits]
 
@@ -72,6 +71,9 @@ def make_plan(estimator: Any, X: Any, y: np.ndarray, groups: Any, cv: Any) -> Pl
             "likely to be far too high, and the intervals too narrow. Give each call a 'day' or "
             "'bout', and split with LeaveOneDayOut or LeaveOneBoutOut."
         )
+    twins = Duplicates(X, len(y))
+    splits = [(twins.leave_out(train, test), test) for train, test in splits]
+    duplicates = twins.pairs()
     duplicates = duplicates[folds[duplicates["first"]] != folds[duplicates["second"]]]
     duplicates = duplicates.reset_index(drop=True)
     if len(duplicates):
@@ -80,16 +82,12 @@ def make_plan(estimator: Any, X: Any, y: np.ndarray, groups: Any, cv: Any) -> Pl
             "or overlapping stretches of one file. Each was left out of training while its twin "
             "was tested, but check their days and bouts."
         )
-        pairs = duplicates[["first", "second"]].to_numpy()
-        splits = [
-            (np.setdiff1d(tr, pairs[np.isin(pairs, te).any(axis=1)]), te) for tr, te in splits
-        ]
-    inner = find_groups(X, y, None, estimator) if named else None
-    inner = numbers if inner is None else inner
-    if inner is not None and (careless := ungrouped_splits(estimator)):
+    inner = None if numbers is None else find_groups(X, y, groups, estimator)
+    if inner is not None and (ungrouped := ungrouped_splits(estimator)):
         notes.append(
-            f"{careless[0]} cuts bouts within the training clips. The scores are still honest, but "
-            "the model may tune itself to recognise bouts. Use LeaveOneBoutOut(n_splits=5) there."
+            f"{ungrouped[0]} cuts bouts within the training clips. The scores are still honest, "
+            "but the model may tune itself to recognise bouts. Split it with "
+            "LeaveOneBoutOut(n_splits=5)."
         )
     protocol = f"{len(splits)} fold{'s' * (len(splits) > 1)} " + (
         "that ignore bouts" if cut else f"of whole {unit}s"
@@ -100,11 +98,9 @@ def make_plan(estimator: Any, X: Any, y: np.ndarray, groups: Any, cv: Any) -> Pl
 def _default_splitter(X: Any, y: np.ndarray, groups: Any, n_splits: Any) -> Any:
     """Hold out days, or else bouts."""
     cv: LeaveOneDayOut | LeaveOneBoutOut
-    if groups is not None:
-        cv = LeaveOneBoutOut() if as_times(groups) is None else LeaveOneDayOut()
-    elif _several_days(X, y):
+    if _several_days(X, y, groups):
         cv = LeaveOneDayOut()
-    elif any(column(X, name) is not None for name in ("bout", "time", "day")):
+    elif groups is not None or any(column(X, name) is not None for name in ("bout", "time", "day")):
         cv = LeaveOneBoutOut()
     else:
         most = int(np.bincount(encode(y)).max())
@@ -113,6 +109,11 @@ def _default_splitter(X: Any, y: np.ndarray, groups: Any, n_splits: Any) -> Any:
     return type(cv)(n_splits or (_PACKED_FOLDS if many else None))
 
 
-def _several_days(X: Any, y: np.ndarray) -> bool:
-    dated = any(column(X, name) is not None for name in ("day", "time"))
-    return dated and LeaveOneDayOut().find_groups(X, y).max() > 0
+def _several_days(X: Any, y: np.ndarray, groups: Any) -> bool:
+    days = resolve_groups("day", X, y, groups) if _says_when(groups) else None
+    return days is not None and days.max() > 0
+
+
+def _says_when(groups: Any) -> bool:
+    """Say whether days can be told from bouts, which the user's own ids don't allow."""
+    return groups is None or as_times(groups) is not None

@@ -2,6 +2,7 @@
 
 import datetime
 import warnings
+from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
@@ -11,8 +12,8 @@ from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_consistent_length
 
 from .._checks import check_positive
-from .._groups import column, encode, keep_bouts_whole, pack_groups, split_folds
-from .._times import BOUT_GAP, as_times, bouts_from_times, days_from_times
+from .._groups import Duplicates, column, encode, pack_groups, resolve_groups, split_folds
+from .._times import BOUT_GAP
 
 _MANY = 30  # days
 
@@ -27,13 +28,15 @@ class _LeaveGroupsOut(BaseCrossValidator):
         self, X: Any, y: Any = None, groups: Any = None
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield the positions of each fold's training and test clips."""
-        given = self._given(X, y, groups)
-        numbers = keep_bouts_whole(given, X, y)
+        numbers = self.find_groups(X, y, groups)
         folds = self._folds(numbers, y)
         if self.unit == "day":
-            _warn_of_odd_days(given, numbers)
+            unnamed = X.drop(columns="bout", errors="ignore") if isinstance(X, pd.DataFrame) else X
+            _warn_of_odd_days(self.find_groups(unnamed, y, groups), numbers)
         _warn_of_lone_animals(folds, y, column(X, "label"), self.unit)
-        yield from split_folds(folds)
+        duplicates = Duplicates(X, len(folds))
+        for train, test in split_folds(folds):
+            yield duplicates.leave_out(train, test), test
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """Return the number of folds."""
@@ -41,21 +44,18 @@ class _LeaveGroupsOut(BaseCrossValidator):
 
     def find_groups(self, X: Any, y: Any = None, groups: Any = None) -> np.ndarray:
         """Number the groups that this splitter keeps whole."""
-        return keep_bouts_whole(self._given(X, y, groups), X, y)
-
-    def _given(self, X: Any, y: Any, groups: Any) -> np.ndarray:
-        for name in (self.unit, "time"):
-            groups = column(X, name) if groups is None else groups
-        if groups is None:
+        check_consistent_length(X, y, groups)
+        numbers = self._resolve(X, y, groups)
+        if numbers is None:
             raise ValueError(
                 f"{type(self).__name__} needs each clip's {self.unit}: pass groups=... (with "
-                f"metadata routing, params={{'groups': ...}}), or give X a '{self.unit}' column."
+                f"metadata routing, params={{'groups': ...}}), or give X a '{self.unit}' column, "
+                "or a 'time' column of time stamps, as from pandas.to_datetime."
             )
-        check_consistent_length(X, y, groups)
-        return self._number(encode(groups, X=X), as_times(groups), y)
+        return numbers
 
-    def _number(self, ids: np.ndarray, times: pd.DatetimeIndex | None, y: Any) -> np.ndarray:
-        raise NotImplementedError
+    @abstractmethod
+    def _resolve(self, X: Any, y: Any, groups: Any) -> np.ndarray | None: ...
 
     def _folds(self, numbers: np.ndarray, y: Any) -> np.ndarray:
         check_positive("n_splits", self.n_splits, whole=True, optional=True)
@@ -65,7 +65,8 @@ class _LeaveGroupsOut(BaseCrossValidator):
         if found < needed:
             raise ValueError(
                 f"{needed} folds need at least {needed} {self.unit}s, but there are only {found}. "
-                "Groups that share a bout count as one, so bout names must not repeat across days."
+                "Groups that share a bout count as one. If bouts are numbered afresh each day, "
+                "put the day in their names."
             )
         return numbers if self.n_splits is None else pack_groups(numbers, y, self.n_splits)
 
@@ -74,7 +75,8 @@ class LeaveOneDayOut(_LeaveGroupsOut):
     """Test on each day in turn, training on the others.
 
     ``groups`` are dates, time stamps or ids; by default X's ``day`` column, else its ``time``
-    column. If X has a ``bout`` column, days that share a bout are tested together.
+    column. Days that share a bout are tested together. A duplicate of a test clip (the same audio,
+    or an overlapping stretch of its file) is left out of training.
 
     Parameters
     ----------
@@ -86,6 +88,15 @@ class LeaveOneDayOut(_LeaveGroupsOut):
     per_animal : bool, default=False
         Test on one animal's day at a time, as the lion paper did. Other animals' calls from that
         day are then trained on.
+
+    See Also
+    --------
+    LeaveOneBoutOut : For calls from too few days.
+    skroar.evaluation.evaluate : Chooses a splitter, and pools the folds' scores.
+
+    References
+    ----------
+    Trapanotto, Nanni, Brahnam and Guo (2022), doi:10.3390/jimaging8040096.
 
     Examples
     --------
@@ -107,17 +118,20 @@ class LeaveOneDayOut(_LeaveGroupsOut):
         self.day_start = day_start
         self.per_animal = per_animal
 
-    def _number(self, ids: np.ndarray, times: pd.DatetimeIndex | None, y: Any) -> np.ndarray:
-        days = ids if times is None else encode(days_from_times(times, self.day_start))
+    def _resolve(self, X: Any, y: Any, groups: Any) -> np.ndarray | None:
         if self.per_animal and y is None:
             raise ValueError("per_animal=True needs y, each clip's animal.")
-        return encode(days, y) if self.per_animal else days
+        return resolve_groups(
+            "day", X, y, groups, day_start=self.day_start, per_animal=self.per_animal
+        )
 
 
 class LeaveOneBoutOut(_LeaveGroupsOut):
     """Test on each bout in turn, training on the others.
 
-    ``groups`` are ids or time stamps; by default X's ``bout`` column, else its ``time`` column.
+    ``groups`` are ids or time stamps; by default X's ``bout`` column, else its ``time`` column,
+    else whole days. A duplicate of a test clip (the same audio, or an overlapping stretch of its
+    file) is left out of training.
 
     Parameters
     ----------
@@ -125,6 +139,10 @@ class LeaveOneBoutOut(_LeaveGroupsOut):
         Pack whole bouts into this many folds, spreading each animal evenly.
     max_gap : float, default=60
         For time stamps: an animal's calls that are at most this many seconds apart are one bout.
+
+    See Also
+    --------
+    LeaveOneDayOut : The stricter test, where there are several days.
 
     Examples
     --------
@@ -139,11 +157,9 @@ class LeaveOneBoutOut(_LeaveGroupsOut):
         self.n_splits = n_splits
         self.max_gap = max_gap
 
-    def _number(self, ids: np.ndarray, times: pd.DatetimeIndex | None, y: Any) -> np.ndarray:
+    def _resolve(self, X: Any, y: Any, groups: Any) -> np.ndarray | None:
         check_positive("max_gap", self.max_gap)
-        if times is None:
-            return ids
-        return bouts_from_times(times, np.zeros(len(ids)) if y is None else y, self.max_gap)
+        return resolve_groups("bout", X, y, groups, max_gap=self.max_gap)
 
 
 def _warn_of_odd_days(given: np.ndarray, joined: np.ndarray) -> None:

@@ -124,7 +124,7 @@ def cross_verify(
     folds = list(splitter.targets(X, y, groups))
     if not folds:
         raise ValueError("No fold trains on two animals, so nothing can be verified.")
-    inner = find_groups(X, y, groups)
+    inner = find_groups(X, y, groups, estimator)
     jobs = [
         (estimator, X, (y == who).astype(int), inner, train, test) for who, train, test in folds
     ]

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import config_context
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.datasets import make_blobs
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import VotingClassifier
@@ -59,6 +59,20 @@ def test_metadata_is_routed():
 def test_bad_weights_are_refused(weights):
     with pytest.raises(ValueError, match="weights"):
         SumRuleEnsemble(members(), weights=weights).fit(X, Y)
+
+
+@pytest.mark.parametrize("kind", [SumRuleEnsemble, EnsembleSelector])
+def test_members_without_names_are_refused(kind):
+    for unnamed in ([GaussianNB(), GaussianNB()], [member for _, member in members()]):
+        with pytest.raises(ValueError, match=r"\(name, classifier\) pairs"):
+            clone(kind(unnamed)).fit(X, Y, groups=np.arange(45))
+
+
+def test_transform_gives_named_columns_for_the_chosen_members():
+    model = EnsembleSelector(members(), sizes=[1]).set_output(transform="pandas")
+    table = model.fit_transform(X, Y, groups=np.arange(45))
+    assert list(table) == [f"ensembleselector_{model.names_[0]}{k}" for k in range(3)]
+    np.testing.assert_allclose(table, model.predict_proba(X))
 
 
 @given(seed=st.integers(0, 99), n=st.integers(3, 6))
