@@ -1,10 +1,9 @@
-"""One contract, swept over every public estimator."""
+"""One contract, swept over every estimator."""
 
 import importlib
 import inspect
 import pickle
 import pkgutil
-import re
 from unittest import SkipTest
 
 import joblib
@@ -34,7 +33,10 @@ from skroar.features import (
     SummaryFeatures,
 )
 from skroar.persistence import load_model, save_model
+from skroar.pipeline import GroupedPipeline
 from skroar.presets import make_identifier
+from skroar.presets._lda import ShrunkLDA
+from skroar.presets._voters import CalibratedSVM
 from skroar.representations import (
     MFCC,
     AdaptiveSpectrogram,
@@ -68,10 +70,13 @@ CASES = [
     (CNNClassifier(max_epochs=1, random_state=0), "images"),
     (HMMClassifier(2, max_iter=2), "images"),
     (RidgeDiscriminant(), "vectors"),
+    (ShrunkLDA(), "vectors"),
+    (CalibratedSVM(), "vectors"),
     (OpenSetClassifier(RidgeDiscriminant()), "vectors"),
     (AugmentedClassifier(make_pipeline(MFCC(), FDAP(), LogisticRegression(C=1e-3)), 1), "clips"),
     (SumRuleEnsemble(MEMBERS), "vectors"),
     (EnsembleSelector(MEMBERS, n_splits=3), "vectors"),
+    (GroupedPipeline([("ridge", RidgeDiscriminant())]), "vectors"),
     (make_identifier().set_params(features__representation__size=(32, 16)), "clips"),
 ]
 
@@ -132,12 +137,19 @@ def assert_same(first, second):
 
 
 def test_the_sweep_misses_no_estimator():
-    public = [m.name for m in pkgutil.iter_modules(skroar.__path__) if m.name[0] != "_"]
-    modules = [importlib.import_module(f"skroar.{module}") for module in public]
-    things = [getattr(module, thing) for module in modules for thing in module.__all__]
-    kinds = {t for t in things if inspect.isclass(t) and issubclass(t, BaseEstimator)}
-    kinds = {t for t in kinds if not issubclass(t, augmentation.Effect)} - {Representation}
-    assert kinds == {type(estimator) for estimator, _ in CASES}
+    """Private classes count too, apart from those that serve only as parents."""
+    found = pkgutil.walk_packages(skroar.__path__, "skroar.")
+    modules = [importlib.import_module(m.name) for m in found if m.name != "skroar.__main__"]
+    kinds = {
+        kind
+        for module in modules
+        for _, kind in inspect.getmembers(module, inspect.isclass)
+        if issubclass(kind, BaseEstimator) and kind.__module__ == module.__name__
+    }
+    public = {name for module in modules for name in getattr(module, "__all__", ())}
+    parents = {p for kind in kinds for p in kind.__mro__[1:] if p.__name__ not in public}
+    effects = {kind for kind in kinds if issubclass(kind, augmentation.Effect)}
+    assert kinds - parents - effects - {Representation} == {type(case) for case, _ in CASES}
 
 
 @pytest.mark.parametrize("estimator, kind", CASES, ids=name)
@@ -175,29 +187,54 @@ def test_contract(estimator, kind, ready, tmp_path):
     assert_same(output(fit(fit(clone(estimator), other), X), X), expected)
 
 
-# A row is a clip, and clips may have any length, so these demands can't apply to them.
-FIXED_WIDTH = "number of features|n_features_in|0 feature"
-CHECKED = [e for e, kind in CASES if kind == "waves"] + [
-    FDAP(),
-    SummaryFeatures(),
-    HMMClassifier(2, max_iter=1),
-    RidgeDiscriminant(),
-    SumRuleEnsemble(MEMBERS),
+class SelectorOfRows(EnsembleSelector):
+    """scikit-learn's checks pass no groups, so here each row is one."""
+
+    def fit(self, X, y):
+        return super().fit(X, y, groups=None if y is None else np.arange(len(np.asarray(y))))
+
+
+# The checks that can't pass, each with words from the one assertion at which it may stop.
+# A row is a clip, and clips may have any length, so X has no fixed number of features.
+NO_WIDTH = {
+    "check_n_features_in": "",
+    "check_n_features_in_after_fitting": "does not set the `n_features_in_` attribute",
+}
+TRANSFORMS_ANY_WIDTH = NO_WIDTH | {"check_transformer_general": "features in transform is diff"}
+PREDICTS_ANY_WIDTH = NO_WIDTH | {"check_classifiers_train": "features in predict is different"}
+# An empty waveform is refused for having no samples, and not for having "0 feature(s)".
+TAKES_AUDIO = TRANSFORMS_ANY_WIDTH | {"check_estimators_empty_data_messages": "0 feature"}
+# scikit-learn's own Pipeline fits its steps in place, and fails these two as well.
+FITS_IN_PLACE = {
+    "check_estimators_overwrite_params": "the parameter steps",
+    "check_dont_overwrite_parameters": "but steps changed",
+}
+CHECKED = [(estimator, TAKES_AUDIO) for estimator, kind in CASES if kind == "waves"] + [
+    (FDAP(), TRANSFORMS_ANY_WIDTH),
+    (SummaryFeatures(), TRANSFORMS_ANY_WIDTH),
+    (HMMClassifier(2, max_iter=1), PREDICTS_ANY_WIDTH),
+    (GroupedPipeline([("line", LogisticRegression())]), FITS_IN_PLACE),
+    (RidgeDiscriminant(), {}),
+    (ShrunkLDA(), {}),
+    (CalibratedSVM(), {}),
+    (SumRuleEnsemble(MEMBERS), {}),
+    (SelectorOfRows(MEMBERS, n_splits=2), {}),
 ]
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("estimator", CHECKED, ids=name)
-def test_scikit_learns_own_checks(estimator):
-    failures, n_checks = {}, 0
-    for instance, check in estimator_checks_generator(estimator):
-        n_checks += 1
+@pytest.mark.parametrize("estimator, expected", CHECKED, ids=name)
+def test_scikit_learns_own_checks(estimator, expected):
+    checks, failed = list(estimator_checks_generator(estimator)), set()
+    for instance, check in checks:
         try:
             check(instance)
         except SkipTest:
             pass
-        except Exception as error:
-            vectors = isinstance(estimator, RidgeDiscriminant | SumRuleEnsemble)
-            if vectors or not re.search(FIXED_WIDTH, f"{check.func.__name__} {error}"):
-                failures[check.func.__name__] = error
-    assert n_checks > 30 and not failures
+        except AssertionError as error:
+            failed.add(check.func.__name__)
+            if check.func.__name__ not in expected or expected[check.func.__name__] not in str(
+                error
+            ):
+                raise
+    assert len(checks) > 30 and failed == set(expected)
