@@ -170,8 +170,7 @@ class CNNClassifier(FineTuning):
             deviation, mean = map(float, torch.std_mean(X))
             self.input_mean_, self.input_std_ = mean, self.input_std or deviation or 1.0
             self.image_shape_ = tuple(X.shape[1:])
-        elif not hasattr(self, "callbacks_"):
-            self.initialize_callbacks()
+        self._resume()
         if len(self.classes_) < 2 or not set(y) <= set(self.classes_):
             raise ValueError(
                 f"{type(self).__name__} needs more than one class, all known from the first fit; "
@@ -197,6 +196,8 @@ class CNNClassifier(FineTuning):
         """Return each image's probabilities, in the order of ``classes_``."""
         if not self.initialized_:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        if not hasattr(self, "criterion_"):  # from which skorch tells that it needs a softmax
+            self._initialize_criterion()
         with memory_advice():
             return super().predict_proba(X)
 
@@ -208,6 +209,7 @@ class CNNClassifier(FineTuning):
     def set_params(self, **params: Any) -> Self:
         """Set parameters for the next ``fit`` or, in training or with ``warm_start``, at once."""
         if hasattr(self, "bar_") or self.warm_start:
+            self._resume()
             return super().set_params(**params)
         # skorch would reset a fitted network, and would forget optimizer__... by the next fit.
         state = {name: self.__dict__[name] for name in ("initialized_", "virtual_params_")}
@@ -227,15 +229,21 @@ class CNNClassifier(FineTuning):
         return state | {"saved_": weights, "history": self.history.to_list()}
 
     def _set_state(self, state: dict[str, Any]) -> None:
+        """Build the network alone: nothing else that a file names is called while it loads."""
         if state:
-            history = History(state.pop("history"))
+            self.history = History(state.pop("history"))
             self.__dict__.update(state, device_=str(pick_device(self.device)))
-            # Callbacks wait for further training: some make folders as they start.
-            callbacks, self.callbacks = self.callbacks, None
             with seeded(0, torch.device("cpu")):
-                self.initialize()
-            self.history, self.callbacks = history, callbacks
-            del self.callbacks_
+                self._initialize_module()
+            self.initialized_ = True
+
+    def _resume(self) -> None:
+        """Give a network that came from a file what it needs to be trained further."""
+        if self.initialized_ and not hasattr(self, "optimizer_"):
+            self._initialize_virtual_params()
+            self._initialize_callbacks()
+            self._initialize_criterion()
+            self._initialize_optimizer()
 
     def _check_parameters(self) -> None:
         if isinstance(self.module, nn.Module):

@@ -1,25 +1,33 @@
-"""The model file: a zip of a JSON description, a safetensors file and any skops parts."""
+"""The model file: a zip of a JSON description and a safetensors file."""
 
 import json
 import os
 import warnings
 import zipfile
 from collections.abc import Iterable
+from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import safetensors.torch
 import sklearn
-from sklearn.exceptions import InconsistentVersionWarning
+from sklearn.exceptions import InconsistentVersionWarning, NotFittedError
+from sklearn.utils.validation import check_is_fitted
 
 from .. import __version__
 from .._files import atomic_write
-from ._decode import Decoder
-from ._encode import Encoder
-from ._trust import ModelFileError, Trust
+from ._archive import Allowance, Archive, check_description_size
+from ._build import Builder
+from ._format1 import Format1Reader
+from ._migrations import FORMAT, MIGRATIONS
+from ._nodes import Reader, Writer
+from ._parts import Foreign, ModelFileError, Part, map_items, map_parts
+from ._take_apart import take_apart
+from ._trust import Trust, entry_named, entry_of
 
-FORMAT = 1
-_LIBRARIES = ("scikit-learn", "numpy", "torch", "torchvision", "skorch", "skops")
+_LIBRARIES = ("scikit-learn", "numpy", "torch", "torchvision", "skorch")
+_FITTED_IN_PLACE = ("steps", "transformer_list")
 
 
 def save_model(model: Any, path: str | os.PathLike[str]) -> None:
@@ -30,38 +38,58 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
     Parameters
     ----------
     model : estimator
-        Fitted or not.
+        A fitted one.
     path : str or path
         By convention ending in ``.skroar``.
+
+    Raises
+    ------
+    sklearn.exceptions.NotFittedError
+        If the model, or a step of it, is not fitted.
+    ModelFileError
+        If a part can't be stored. The message names the part.
+
+    See Also
+    --------
+    load_model : Open the file.
 
     Examples
     --------
     >>> import tempfile
-    >>> from skroar.representations import MFCC
+    >>> from skroar.classifiers import RidgeDiscriminant
+    >>> model = RidgeDiscriminant().fit([[0], [1], [8], [9]], ["Leo", "Leo", "Nala", "Nala"])
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     save_model(MFCC(n_mfcc=13), f"{folder}/model.skroar")
-    ...     load_model(f"{folder}/model.skroar")
-    MFCC(n_mfcc=13)
+    ...     save_model(model, f"{folder}/model.skroar")
+    ...     load_model(f"{folder}/model.skroar").predict([[7]]).tolist()
+    ['Nala']
     """
-    encode = Encoder()
-    tree = encode(model)
-    description = {
-        "format": FORMAT,
-        "versions": {"skroar": __version__} | {name: version(name) for name in _LIBRARIES},
-        "needs_sklearn": encode.needs_sklearn,
-        "model": tree,
-    }
-    with atomic_write(path) as partial, zipfile.ZipFile(partial, "w") as archive:
-        archive.writestr("model.json", json.dumps(description), zipfile.ZIP_DEFLATED)
-        archive.writestr("arrays.safetensors", safetensors.torch.save(encode.arrays))
-        for number, part in enumerate(encode.parts):
-            archive.writestr(f"{number}.skops", part)
+    writer = Writer()
+    try:
+        parts = take_apart(model)
+        _require_fitted_model(model)
+        _require_fitted_parts(parts)
+        description = {
+            "format": FORMAT,
+            "versions": {"skroar": __version__} | {name: version(name) for name in _LIBRARIES},
+            "model": writer.node(parts),
+        }
+        text = json.dumps(description, separators=(",", ":")).encode()
+        check_description_size(len(text))
+        Allowance(len(text)).count_values(text)
+    except (ModelFileError, NotFittedError) as error:
+        raise type(error)(f"Can't save {path}: {error}") from error.__cause__
+    with atomic_write(path) as partial_file, zipfile.ZipFile(partial_file, "w") as archive:
+        archive.writestr("model.json", text, zipfile.ZIP_DEFLATED)
+        archive.writestr("arrays.safetensors", safetensors.torch.save(writer.tensors))
 
 
 def load_model(
     path: str | os.PathLike[str], *, trusted: Iterable[Any] = (), check_version: bool = True
 ) -> Any:
-    """Open a file made by `save_model`. No code from the file is run.
+    """Open a file made by `save_model`, in this release or an earlier one.
+
+    No code from the file is run. Settings that would write files or start programs, such as a
+    pipeline's ``memory``, are switched off: see :doc:`/model-files`.
 
     Parameters
     ----------
@@ -69,6 +97,7 @@ def load_model(
         The file.
     trusted : list of classes, functions or their dotted names
         Your own code that the model uses, such as a function that builds a module, or a callback.
+        The file can have it called with any arguments.
     check_version : bool, default=True
         Refuse a file with scikit-learn's own estimators if another minor release of scikit-learn
         made it, because they may then predict differently. Other files don't depend on it.
@@ -81,43 +110,82 @@ def load_model(
     Raises
     ------
     ModelFileError
-        If the file is damaged, is from a newer skroar, or uses code that is not trusted.
+        If the file is damaged, is past the limits, is from a newer skroar, or uses code that is
+        not trusted.
+
+    See Also
+    --------
+    save_model : Make the file.
     """
     trust = Trust(trusted)
-    with open(path, "rb") as file:  # noqa: PTH123
+    with Path(path).open("rb") as file:
         try:
-            with zipfile.ZipFile(file) as archive, warnings.catch_warnings():
-                warnings.simplefilter("ignore", InconsistentVersionWarning)
-                description = json.loads(archive.read("model.json"))
-                _check_versions(description, check_version)
-                arrays = safetensors.torch.load(archive.read("arrays.safetensors"))
-                decode = Decoder(arrays, lambda number: archive.read(f"{number}.skops"), trust)
-                return decode(description["model"])
+            return _load(Archive(file), trust, check_version)
         except ModelFileError as error:
             raise ModelFileError(f"Can't open {path}: {error}") from None
-        except MemoryError:
-            raise
+        except MemoryError as error:
+            raise ModelFileError(f"Can't open {path}: there is not enough memory.") from error
         except Exception as error:  # damage can surface in any of the libraries that read a part
             raise ModelFileError(
                 f"Can't open {path}: it is damaged, or was not made by save_model ({error})."
             ) from error
 
 
-def _check_versions(description: dict[str, Any], check_sklearn: bool) -> None:
-    versions = description["versions"]
-    if description["format"] > FORMAT:
+def _load(archive: Archive, trust: Trust, check_version: bool) -> Any:
+    description = archive.read_json("model.json")
+    made, versions = description["format"], description["versions"]
+    if made > FORMAT:
         raise ModelFileError(
-            f"a newer skroar ({versions['skroar']}, format {description['format']}) made it, and "
-            f"this one reads up to format {FORMAT}. Upgrade skroar."
+            f"a newer skroar ({versions['skroar']}, format {made}) made it, and this one reads up "
+            f"to format {FORMAT}. Upgrade skroar."
         )
-    made, here = versions["scikit-learn"], sklearn.__version__
-    if (
-        check_sklearn
-        and description["needs_sklearn"]
-        and made.split(".")[:2] != here.split(".")[:2]
-    ):
+    tensors = safetensors.torch.load(archive.read("arrays.safetensors"))
+    reader = Format1Reader(tensors, archive) if made == 1 else Reader(tensors)
+    parts = reader.value(description["model"])
+    for number in range(made, FORMAT):
+        parts = MIGRATIONS[number](map_parts(partial(_note_base, trust), parts))
+    if made > 1:  # format 1 may hold an unfitted model
+        _require_fitted_parts(parts)
+
+    def on_sklearn() -> None:
+        if check_version:
+            _check_sklearn(versions["scikit-learn"])
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", InconsistentVersionWarning)
+        return Builder(trust, on_sklearn).build(parts)
+
+
+def _note_base(trust: Trust, part: Part | Foreign) -> Part | Foreign:
+    """Let a user's subclass be migrated as the registered class that it derives from."""
+    if isinstance(part, Part) and trust.vouches_for(part.name):
+        entry = entry_of(trust.part_class(part.name))
+        part.base = entry.name if entry else None
+    return part
+
+
+def _check_sklearn(made: str) -> None:
+    here = sklearn.__version__
+    if made.split(".")[:2] != here.split(".")[:2]:
         raise ModelFileError(
             f"it holds estimators of scikit-learn {made}, which may predict differently under "
             f"{here}. Install scikit-learn=={made}, fit the model again, or pass "
             "check_version=False and check its predictions."
         )
+
+
+def _require_fitted_model(model: Any) -> None:
+    if hasattr(model, "fit") and hasattr(model, "__sklearn_tags__"):
+        check_is_fitted(model, msg="its %(name)s is not fitted. Call fit first.")
+    elif isinstance(model, list | tuple | dict):
+        map_items(_require_fitted_model, model)
+
+
+def _require_fitted_parts(value: Any) -> None:
+    """Check skroar's own steps and members too: a pipeline looks only at its last step."""
+    if not isinstance(value, Part):
+        map_items(_require_fitted_parts, value)
+    elif entry := entry_named(value.name):
+        if entry.is_unfitted(value.state):
+            raise NotFittedError(f"its {value.name} is not fitted. Call fit first.")
+        _require_fitted_parts([value.state, *map(value.params.get, _FITTED_IN_PLACE)])

@@ -3,46 +3,73 @@
 import importlib
 import pkgutil
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
-_CLASSES = (
-    "skroar.",
-    "sklearn.",
-    "skorch.callbacks.",
-    "skorch.dataset.",
-    "torch.nn.modules.",
-    "torch.optim.",
-    "torch.utils.data.dataloader.DataLoader",
-)
-_FUNCTIONS = (
-    "skroar.metrics.",
-    "sklearn.metrics.",
-    "sklearn.feature_selection.",
-    "skorch.utils.noop",
-    "skorch.utils.to_numpy",
-    "builtins.print",
-)
+import numpy as np
+import scipy.special
+
+from . import _listed
+from ._entry import Entry
+from ._parts import ModelFileError
+from ._registry import NAMES, PARTS
+
+_PARTS = {entry.name: entry for entry in PARTS}
+_NAMES = {entry.name: entry for entry in NAMES}
+_UFUNCS = {
+    f"{module.__name__}.{name}": thing
+    for module in (scipy.special, np)
+    for name, thing in vars(module).items()
+    if isinstance(thing, np.ufunc) and name == thing.__name__
+}
 
 
-class ModelFileError(ValueError):
-    """A model file that can't be opened. The message names the file and the cause."""
+def public_name(name: str) -> str:
+    """Leave the private modules out of a dotted name, since code moves between them."""
+    module, _, last = name.rpartition(".")
+    return f"{module.split('._')[0]}.{last}"
+
+
+_OBJECTS = {public_name(name): name for name in _listed.OBJECTS} | _listed.ALIASES
+_CALLABLES = {public_name(name): name for name in _listed.CALLABLES}
 
 
 def name_of(thing: Any) -> str:
-    """Return the name under which a class or function can be found again.
-
-    Private modules are left out where the public one has it too, so that moving code between
-    them breaks no file.
-    """
-    module, name = thing.__module__, thing.__qualname__
-    if "<" in name:
-        raise ValueError(
-            f"{name} can't be saved, because it can't be found again by name. Define it with def "
-            "or class at the top level of a module."
+    """Return the name under which a class or function can be found again."""
+    for entry in (*PARTS, *NAMES):
+        if entry.is_for(thing):
+            return entry.name
+    if isinstance(thing, np.ufunc):
+        for name, ufunc in _UFUNCS.items():
+            if ufunc is thing:
+                return name
+    module, name = getattr(thing, "__module__", None), getattr(thing, "__qualname__", "<unnamed>")
+    if module is None or "<" in name:
+        raise ModelFileError(
+            f"{getattr(thing, '__qualname__', thing)} can't be found again by name. Define it with "
+            "def or class at the top level of a module."
         )
     public = module.split("._")[0]
     found = public and getattr(importlib.import_module(public), name, None) is thing
     return f"{public if found else module}.{name}"
+
+
+def entry_named(name: str) -> Entry | None:
+    """Return the registry's entry for a part of this name."""
+    return _PARTS.get(name)
+
+
+@cache
+def entry_of(kind: type) -> Entry | None:
+    """Return the registry's entry for a class, or else for the nearest that it derives from."""
+    return next((entry for base in kind.__mro__ for entry in PARTS if entry.is_for(base)), None)
+
+
+@cache
+def listed_bases(kind: type) -> list[str]:
+    """Name the classes of other libraries' lists that a class is, or derives from."""
+    names = [public_name(f"{base.__module__}.{base.__name__}") for base in kind.__mro__]
+    return [_OBJECTS[name] for name in names if name in _OBJECTS]
 
 
 class Trust:
@@ -52,20 +79,33 @@ class Trust:
         items = [trusted] if isinstance(trusted, str) or callable(trusted) else trusted
         self._named = {item if isinstance(item, str) else name_of(item): item for item in items}
 
-    def resolve(self, name: str) -> Any:
-        """Return the class or function of this name, importing nothing that is not trusted."""
-        if name in self._named:
-            item = self._named[name]
-            return _find(name) if isinstance(item, str) else item
-        if name.startswith(_CLASSES + _FUNCTIONS) and "__" not in name:
-            thing = _find(name)
-            # A module also exposes whatever it imports, so judge by where the thing is defined.
-            home = f"{getattr(thing, '__module__', '')}.{getattr(thing, '__qualname__', '')}"
-            if home.startswith(_CLASSES if isinstance(thing, type) else _FUNCTIONS):
-                return thing
+    def vouches_for(self, name: str) -> bool:
+        """Say whether the user named this."""
+        return name in self._named or public_name(name) in self._named
+
+    def part_class(self, name: str) -> Any:
+        """Return the class of a `Part`."""
+        return _PARTS[name].load() if name in _PARTS else self._resolve(name, {})
+
+    def foreign_class(self, name: str) -> Any:
+        """Return the class of a `Foreign`."""
+        return self._resolve(name, _OBJECTS)
+
+    def callable(self, name: str) -> Any:
+        """Return the function or class of a `Name`."""
+        if name in _NAMES:
+            return _NAMES[name].load()
+        return _UFUNCS.get(public_name(name)) or self._resolve(name, _CALLABLES)
+
+    def _resolve(self, name: str, listed: dict[str, str]) -> Any:
+        if self.vouches_for(name):
+            item = self._named[name if name in self._named else public_name(name)]
+            return _find(item) if isinstance(item, str) else item
+        if public_name(name) in listed:
+            return _find(listed[public_name(name)])
         raise ModelFileError(
-            f"it uses {name}, which is not part of skroar or scikit-learn. If you know and trust "
-            f"that code, call load_model(path, trusted=[{name!r}])."
+            f"it uses {name}, which is not among the parts that skroar knows to be harmless there. "
+            f"If you know and trust that code, call load_model(path, trusted=[{name!r}])."
         )
 
 

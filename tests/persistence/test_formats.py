@@ -1,6 +1,6 @@
 """Files of every released format must open and give the scores that they gave when saved.
 
-For a new format, and never for an old one, add a file with
+When a format is released, and never for an old one, add it to RELEASED and add a file with
 python -c "from tests.persistence.test_formats import write; write()"
 """
 
@@ -17,11 +17,12 @@ from skroar.classifiers import CNNClassifier, HMMClassifier, OpenSetClassifier, 
 from skroar.ensemble import EnsembleSelector, SumRuleEnsemble
 from skroar.features import FDAP, CDBNFeatures, PitchContour, SummaryFeatures
 from skroar.persistence import load_model, save_model
-from skroar.persistence._file import FORMAT
+from skroar.persistence._migrations import FORMAT
 from skroar.presets import make_identifier
 from skroar.representations import MFCC, LMSpectrogram, Spectrogram, Stockwell
 
 FOLDER = Path(__file__).parent
+RELEASED = [1]
 
 
 def tiny():
@@ -58,7 +59,7 @@ def write():
     save_model({"clips": clips[12:], "results": results}, FOLDER / f"format{FORMAT}.skroar")
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+@pytest.mark.parametrize("version", RELEASED)
 def test_a_released_format_opens_whole_under_any_scikit_learn(version, monkeypatch):
     monkeypatch.setattr("sklearn.__version__", "99.0.0")
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)  # the scores are from float32

@@ -1,0 +1,54 @@
+"""Bring an old file's description up to date, a format at a time, before anything is built.
+
+A rewrite takes one part and returns what replaces it. A `Part` has a ``name``, and dicts of
+``params`` and ``state`` that hold plain values, arrays, tensors and parts, the last already
+rewritten. The state of a part that was saved unfitted has none of the fitted attributes.
+
+Write a value that the old code took for granted out in full here. An imported constant can change.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from ._parts import Foreign, Part, map_parts
+
+FORMAT = 2
+
+
+def _from_attributes(old: Foreign) -> Part:
+    """Format 1 held these as bare attributes, which are their parameters."""
+    params = {name: value for name, value in old.state.items() if not name.startswith("_")}
+    state = {name: value for name, value in old.state.items() if name == "_sklearn_output_config"}
+    return Part(old.name, params, state)
+
+
+def _voter(part: Part) -> Part:
+    part.name = part.name.replace("._voters", "")
+    return part
+
+
+# By the name in the old file. A user's subclass gets the rewrite of its registered base.
+_REWRITES_OF_FORMAT_1: dict[str, Callable[[Any], Any]] = {
+    "skroar.audio.Clips": lambda old: old.state["sources"],
+    "skroar.model_selection.LeaveOneBoutOut": _from_attributes,
+    "skroar.model_selection.LeaveOneDayOut": _from_attributes,
+    "skroar.model_selection.OneVsRestSplit": _from_attributes,
+    "skroar.presets._voters.CalibratedSVM": _voter,
+    "skroar.presets._voters.ShrunkLDA": _voter,
+    "sklearn.frozen.FrozenEstimator": _from_attributes,
+    "sklearn.frozen._frozen.FrozenEstimator": _from_attributes,
+    "sklearn.pipeline.FeatureUnion": _from_attributes,
+    "sklearn.pipeline.Pipeline": lambda old: old if type(old) is Part else _from_attributes(old),
+}
+
+
+def _format_1_to_2(model: Any) -> Any:
+    def rewrite(part: Part | Foreign) -> Any:
+        name = (part.base if isinstance(part, Part) else None) or part.name
+        return _REWRITES_OF_FORMAT_1[name](part) if name in _REWRITES_OF_FORMAT_1 else part
+
+    return map_parts(rewrite, model)
+
+
+# For each old format, what turns its model into the next format's.
+MIGRATIONS = {1: _format_1_to_2}

@@ -1,0 +1,117 @@
+"""skroar's own classes and functions, under the names that model files know them by.
+
+A new class needs an `Entry`. A change to an entry, or to its class's parameters, also needs a
+rewrite in `_migrations`.
+"""
+
+from numbers import Integral, Real
+from typing import Any
+
+from numpy import ndarray
+
+from ._entry import Entry, Estimator
+
+_RATE: dict[str, Any] = {"sample_rate_": Integral}
+_FRAMED = _RATE | {"fmax_": Real, "window_": Real, "hop_": Real, "n_fft_": Integral}
+_CLASSES: dict[str, Any] = {"classes_": ndarray}
+_COLUMNS = _CLASSES | {"n_features_in_": Integral}
+_NAMED = {"feature_names_in_": ndarray}
+_MEMBERS = _CLASSES | {"estimators_": list, "names_": list, "weights_": ndarray}
+_STEPS = ("steps", "memory")
+
+# Objects, which are built from their parameters and given their state.
+PARTS = [
+    Entry("skroar.representations.Spectrogram", _FRAMED),
+    Entry("skroar.representations.MelSpectrogram", _FRAMED),
+    Entry("skroar.representations.LMSpectrogram", _FRAMED),
+    Entry("skroar.representations.MFCC", _FRAMED),
+    Entry("skroar.representations.AdaptiveSpectrogram", _FRAMED),
+    Entry("skroar.representations.Stockwell", _RATE | {"fmax_": Real}),
+    Entry("skroar.representations.VGGish", _RATE | {"digest_": str, "network_": dict}),
+    Entry(
+        "skroar.features.PitchContour",
+        _RATE | {"fmin_": Real, "fmax_": Real, "window_": Real, "hop_": Real},
+    ),
+    Entry("skroar.features.FDAP", {"n_features_out_": Integral}),
+    Entry("skroar.features.SummaryFeatures", {"n_features_out_": Integral, "n_rows_": Integral}),
+    Entry(
+        "skroar.features.CNNFeatures",
+        {
+            "representation_": Estimator | None,
+            "image_shape_": list,
+            "layers_": list,
+            "network_": dict,
+        },
+    ),
+    Entry("skroar.features.MusicCNNFeatures", {"checksum_": str, "n_maps_": Integral}),
+    Entry(
+        "skroar.features.CDBNFeatures", {"mel_": Estimator, "network_": dict, "n_maps_": Integral}
+    ),
+    Entry(
+        "skroar.classifiers.RidgeDiscriminant",
+        _COLUMNS
+        | dict.fromkeys(["mean_", "factors_", "coef_", "intercept_"], ndarray)
+        | {"reach_": Real, "sharpness_": Real},
+        optional=_NAMED,
+    ),
+    Entry(
+        "skroar.classifiers.OpenSetClassifier",
+        _CLASSES
+        | {"estimator_": Estimator, "unknown_label_": object, "threshold_": Real}
+        | {"false_reject_rate_": Real, "false_accept_rate_": Real | None},
+    ),
+    Entry(
+        "skroar.classifiers.HMMClassifier",
+        _CLASSES | {"mean_": ndarray, "scale_": ndarray, "models_": list, "n_iter_": Integral},
+    ),
+    Entry(
+        "skroar.classifiers.CNNClassifier",
+        {"classes_inferred_": ndarray, "input_mean_": Real, "input_std_": Real}
+        | {"image_shape_": tuple, "saved_": dict, "history": list},
+    ),
+    Entry("skroar.augmentation.AugmentedClassifier", _CLASSES | {"estimator_": Estimator}),
+    Entry("skroar.augmentation.Background"),
+    Entry("skroar.augmentation.Compression"),
+    Entry("skroar.augmentation.Gain"),
+    Entry("skroar.augmentation.Noise"),
+    Entry("skroar.augmentation.PitchShift"),
+    Entry("skroar.augmentation.Speed"),
+    Entry("skroar.augmentation.TimeShift"),
+    Entry("skroar.ensemble.SumRuleEnsemble", _MEMBERS),
+    Entry("skroar.ensemble.EnsembleSelector", _MEMBERS),
+    Entry("skroar.model_selection.LeaveOneBoutOut"),
+    Entry("skroar.model_selection.LeaveOneDayOut"),
+    Entry("skroar.model_selection.OneVsRestSplit"),
+    Entry(
+        "skroar.presets.CalibratedSVM",
+        _COLUMNS | {"rows_": ndarray, "gamma_": Real, "svm_": Estimator, "temperature_": Real},
+        optional=_NAMED,
+        at="skroar.presets._voters:CalibratedSVM",
+    ),
+    Entry(
+        "skroar.presets.ShrunkLDA",
+        _COLUMNS
+        | dict.fromkeys(["priors_", "means_", "covariance_", "coef_", "intercept_"], ndarray),
+        optional=_NAMED
+        | dict.fromkeys(["solver", "priors", "n_components", "store_covariance", "tol"], object)
+        | dict.fromkeys(["covariance_estimator", "_max_components", "_n_features_out"], object),
+        at="skroar.presets._voters:ShrunkLDA",
+        needs_sklearn=True,
+    ),
+    Entry("skroar.pipeline.GroupedPipeline", params=_STEPS),
+    # These hold other estimators and nothing of their own, so they tie no file to scikit-learn.
+    Entry("sklearn.pipeline.Pipeline", params=_STEPS),
+    Entry("sklearn.pipeline.FeatureUnion", params=("transformer_list", "transformer_weights")),
+    Entry("sklearn.frozen.FrozenEstimator"),
+]
+
+# Functions and classes that may be a parameter's value. A file can have these called with any
+# arguments, so none may write, fetch or run anything.
+NAMES = [
+    Entry("skroar.metrics.as_trials"),
+    Entry("skroar.metrics.class_scores"),
+    Entry("skroar.metrics.eer_scorer"),
+    Entry("skroar.metrics.equal_error_rate"),
+    Entry("skroar.metrics.two_sided"),
+    Entry("skroar.networks.Batches"),
+]
