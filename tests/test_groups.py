@@ -137,6 +137,16 @@ def test_a_time_column_that_holds_no_time_stamps_gives_no_groups():
             LeaveOneDayOut().get_n_splits(table)
 
 
+def test_untidy_columns_cut_no_bout():
+    table = pd.DataFrame({"bout": list("aabc"), "day": [1, 1, 1, 2]})
+    stamps = MONDAY + pd.to_timedelta([0, 5, 900, 1800], "s")
+    assert same(find_groups(table.assign(bout=["a", " ", "b", "c"])), [0, 0, 0, 1])
+    assert same(find_groups(table.assign(bout=stamps)), table.bout)
+    assert same(find_groups(table.assign(day="03/04/2020 00:00")), table.bout)
+    with pytest.raises(ValueError, match="look like time stamps"):
+        find_groups(table[["day"]].assign(day="03/04/2020 00:00"))
+
+
 def test_a_bout_is_not_cut_when_the_clocks_change():
     times = pd.to_datetime(["2024-03-31 00:59:50", "2024-03-31 01:00:10"], utc=True)
     assert find_groups([0, 1], groups=times.tz_convert("Europe/Rome")).tolist() == [0, 0]
@@ -192,6 +202,7 @@ def test_duplicates_are_found_in_any_form_of_x(form):
     waves = np.random.default_rng(0).random((3, 300))[[0, 1, 0, 2]]
     assert find_groups(form(waves), groups=range(4)).tolist() == [0, 1, 0, 2]
     assert find_groups(waves[:, :3], groups=range(4)).tolist() == [0, 1, 2, 3]
+    assert find_groups([(wave, 8) for wave in waves], groups=range(4)).tolist() == [0, 1, 2, 3]
 
 
 def test_each_clip_is_decoded_once_until_its_file_changes(calls, monkeypatch):

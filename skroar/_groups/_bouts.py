@@ -26,11 +26,12 @@ def find_bouts(calls: pd.DataFrame, max_gap: float) -> np.ndarray:
     calls = calls.assign(name=np.where(named, number(calls.bout), len(calls) + calls.index))
     bouts = number(calls.name, calls.day)  # on one day a name is one bout, or a chorus
 
-    reused = calls.name.isin(calls.name[_is_reused(calls, number(calls.name, calls.animal))])
-    bouts = join(bouts, number(calls.name, calls.animal), ~reused)
-    all_unique = not (reused | _is_reused(calls, calls.name)).any()
-    undated = calls.day.isna().groupby(calls.name).transform("any")
-    bouts = join(bouts, number(calls.name), all_unique | undated)
+    if bouts.max() >= calls.name.nunique():  # some name is on several days
+        reused = calls.name.isin(calls.name[_is_reused(calls, number(calls.name, calls.animal))])
+        bouts = join(bouts, number(calls.name, calls.animal), ~reused)
+        all_unique = not (reused | _is_reused(calls, calls.name)).any()
+        undated = calls.day.isna().groupby(calls.name).transform("any")
+        bouts = join(bouts, number(calls.name), all_unique | undated)
 
     # Times link what the names leave open.
     bouts = join(bouts, bouts_from_times(calls.time, calls.name, _SURELY_ONE_BOUT))

@@ -29,7 +29,7 @@ class Duplicates:
         clips = None
         with suppress(ValueError):
             clips = audio_in(X)
-        digests = _row_digests(X) if clips is None else [_digest(s) for s in clips.sources]
+        digests = list(map(_row_digest, _rows(X)) if clips is None else map(_digest, clips.sources))
         firsts: dict[Hashable, int] = {}
         self.originals = np.arange(n_clips)  # for each clip, the first that has its samples
         for position, digest in enumerate(digests):
@@ -82,14 +82,13 @@ def _rows(X: Any) -> Any:
     return X if isinstance(X, Sequence | np.ndarray | pd.Series) and np.iterable(X) else ()
 
 
-def _row_digests(X: Any) -> list[bytes | None]:
-    """Hash each bare waveform, image or long vector."""
-    return [
-        xxhash.xxh3_128_digest(np.ascontiguousarray(row).data)
-        if row.size >= _LEAST_SAMPLES and row.dtype.kind in "iuf"
-        else None
-        for row in map(np.asarray, _rows(X))
-    ]
+def _row_digest(row: Any) -> bytes | None:
+    """Hash a bare waveform, an image or a long vector."""
+    with suppress(ValueError):  # X may be for an estimator of the user's, and hold anything
+        values = np.ascontiguousarray(row)
+        if values.size >= _LEAST_SAMPLES and values.dtype.kind in "iuf":
+            return xxhash.xxh3_128_digest(values.data)
+    return None
 
 
 def _digest(source: Clip | Stretch) -> bytes | None:

@@ -55,15 +55,17 @@ def resolve_groups(
     return join(numbers, bouts)
 
 
-def _whole_bouts(X: Any, calls: pd.DataFrame, max_gap: float) -> np.ndarray:
+def _whole_bouts(X: Any, calls: pd.DataFrame, max_gap: float) -> np.ndarray | None:
     """Number the bouts. A call whose bout is unknown might be in any of its animal's that day."""
     source = next((name for name in ("bout", "time") if calls[name].notna().any()), None)
     if source is None:
-        return encode(calls.day, X=X)
+        return resolve_groups("day", X)
     unknown = calls[source].isna()
     check_filled(calls[source].astype(object).mask(calls.day.notna(), ""), X)
-    animal_days = number(calls.animal, calls.day)
-    return join(find_bouts(calls, max_gap), animal_days, np.isin(animal_days, animal_days[unknown]))
+    bouts, animal_days = find_bouts(calls, max_gap), number(calls.animal, calls.day)
+    if (stamps := as_times(calls.bout.infer_objects())) is not None:
+        bouts = join(bouts, bouts_from_times(stamps, calls.animal, max_gap))
+    return join(bouts, animal_days, np.isin(animal_days, animal_days[unknown]))
 
 
 def _describe(X: Any, y: Any, day_start: Any) -> pd.DataFrame | None:
@@ -76,8 +78,10 @@ def _describe(X: Any, y: Any, day_start: Any) -> pd.DataFrame | None:
         return None
     calls = pd.DataFrame({"animal": _animals(X, y, len(X))})
     calls["bout"] = None if bouts is None else bouts.to_numpy(dtype=object)
-    calls["time"] = pd.NaT if times is None else times
-    calls["day"] = days_to_hold_out(calls.time if days is None else days, calls.time, day_start)
+    calls["bout"] = calls.bout.mask(calls.bout.astype(str).str.strip() == "")
+    calls["time"], calls["day"] = pd.NaT if times is None else times, None
+    with suppress(ValueError):  # days that can't be read are unknown, until they are held out
+        calls["day"] = days_to_hold_out(calls.time if days is None else days, calls.time, day_start)
     return calls
 
 
@@ -96,8 +100,9 @@ def find_groups(X: Any, y: Any = None, groups: Any = None, estimator: Any = None
     share a duplicate. If only duplicates are known, `stand_in_groups` keeps those together.
     """
     found = _inner_groups(X, y, groups, estimator)
-    if found is not None or y is None:
+    if found is not None or np.asarray(y).ndim != 1:
         return found
+    check_consistent_length(X, y)
     n_clips = len(np.asarray(y))
     sounds = Duplicates(X, n_clips).merge(np.arange(n_clips))
     return stand_in_groups(y, sounds) if len(np.unique(sounds)) < n_clips else None
