@@ -1,7 +1,7 @@
 """Features learned without labels by a convolutional deep belief network."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from copy import deepcopy
+from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any, Self
 
@@ -11,26 +11,34 @@ import torch
 from sklearn.utils.validation import check_is_fitted
 from torch.nn import functional
 
-from .._cache import cached_map
 from .._checks import check_positive
 from ..audio import Clip, Clips, as_clips
-from ..networks import CDBN, pick_device, present_device, seeded
-from ..representations import MelSpectrogram
-from ._layers import LayerFeatures, decibels_below_peak, standardise, time_averages
+from ..networks import CDBN, FrozenNetwork, pick_device, seeded
+from ..representations import MelSpectrogram, top_decibels
+from ._layers import LayerFeatures, standardise, time_averages
 
-_N_MELS, _N_FRAMES = 96, 155
+_N_MELS = 96
 _MOST_CLIPS = 256  # that the network trains on, which bounds time and memory
 
 
-def whiten(image: torch.Tensor) -> torch.Tensor:
+@dataclass(frozen=True, kw_only=True)
+class CDBNSettings:
+    n_frames: int = 155  # that a shorter image is padded to
+    least_power: float = 1e-30
+    span: float = 80.0  # decibels kept below the peak
+    cutoff: float = 0.4  # of the whitening filter
+
+
+def whiten(image: torch.Tensor, cutoff: float) -> torch.Tensor:
     """Flatten an image's spectrum (Olshausen and Field 1997), leaving a deviation of 1."""
     height, width = image.shape
     # In cycles for each bin or frame, so that a wider image meets the same filter.
     radius = torch.hypot(torch.fft.fftfreq(height)[:, None], torch.fft.rfftfreq(width))
-    spectrum = torch.fft.rfft2(standardise(image)) * radius * torch.exp(-((radius / 0.4) ** 4))
+    spectrum = torch.fft.rfft2(standardise(image)) * radius * torch.exp(-((radius / cutoff) ** 4))
     return standardise(torch.fft.irfft2(spectrum, s=image.shape))
 
 
+@dataclass(repr=False, eq=False)
 class CDBNFeatures(LayerFeatures):
     """Band-pooled maps from a convolutional deep belief network, trained without labels.
 
@@ -53,8 +61,10 @@ class CDBNFeatures(LayerFeatures):
         It falls to 0 over the second half of each layer's training.
     sparsity : float, default=0.02
         The share of hidden units that should be on; below 0.25, as one in four is the most.
-    sample_rate, window, hop : optional
-        As for `MelSpectrogram`; by default they suit the training clips.
+    sample_rate : int, optional
+        The rate to work at, which bare waveforms are taken to have. By default the clips' own.
+    window, hop : float, optional
+        In seconds. By default the window suits the calls' length, and the hop is a quarter of it.
     device : str, optional
         By default a GPU if there is one.
     random_state : int, RandomState or None, default=0
@@ -78,30 +88,17 @@ class CDBNFeatures(LayerFeatures):
 
     _heights = (94, 45, 20, 8, 2)
 
-    def __init__(
-        self,
-        n_bands: int | Sequence[int] = (4, 4, 4, 3, 2),
-        *,
-        n_maps: int = 50,
-        n_epochs: int = 10,
-        learning_rate: float = 0.2,
-        sparsity: float = 0.02,
-        sample_rate: int | None = None,
-        window: float | None = None,
-        hop: float | None = None,
-        device: str | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_bands = n_bands
-        self.n_maps = n_maps
-        self.n_epochs = n_epochs
-        self.learning_rate = learning_rate
-        self.sparsity = sparsity
-        self.sample_rate = sample_rate
-        self.window = window
-        self.hop = hop
-        self.device = device
-        self.random_state = random_state
+    n_bands: int | Sequence[int] = (4, 4, 4, 3, 2)
+    _: KW_ONLY
+    n_maps: int = 50
+    n_epochs: int = 10
+    learning_rate: float = 0.2
+    sparsity: float = 0.02
+    sample_rate: int | None = None
+    window: float | None = None
+    hop: float | None = None
+    device: str | None = None
+    random_state: Any = 0
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train the network on these clips; ``y`` is ignored."""
@@ -114,14 +111,15 @@ class CDBNFeatures(LayerFeatures):
             n_mels=_N_MELS,
             size=None,
         ).fit(clips)
+        self.settings_ = CDBNSettings()
         device = pick_device(self.device)
         network = self._blank_network().to(device)
         with seeded(self.random_state, device):
             chosen = torch.randperm(len(clips))[:_MOST_CLIPS].tolist()
-            crops = []
-            for image in self._images(clips[i] for i in chosen):
-                start = int(torch.randint(image.shape[-1] - _N_FRAMES + 1, ()))
-                crops.append(image[..., start : start + _N_FRAMES].clone())
+            crops, width = [], self.settings_.n_frames
+            for image in self._images(Clips([clips.sources[i] for i in chosen])):
+                start = int(torch.randint(image.shape[-1] - width + 1, ()))
+                crops.append(image[..., start : start + width].clone())
             network.learn(torch.cat(crops).to(device), self.n_epochs, self.learning_rate)
         if not all(buffer.isfinite().all() for buffer in network.buffers()):
             raise ValueError(f"Training diverged: lower learning_rate from {self.learning_rate}.")
@@ -139,12 +137,20 @@ class CDBNFeatures(LayerFeatures):
             something. ``activity`` is its hidden units' mean probability of being on.
         """
         check_is_fitted(self)
-        network, device = self._placed_network()
-        images = self._images(as_clips(X, self.sample_rate))
-        sums = sum(network.measure(image.to(device)).cpu().numpy() for image in images)
+        network = FrozenNetwork(self.network_, self.device)
+        images = (image.to(network.device) for image in self._images(self._inputs(X)))
+        sums = sum(network.placed().measure(image).cpu().numpy() for image in images)
         error, baseline, activity, count = np.transpose(sums)
         layers = pd.RangeIndex(1, len(error) + 1, name="layer")
         return pd.DataFrame({"error": error / baseline, "activity": activity / count}, layers)
+
+    def compute(self, clips: Sequence[Clip]) -> list[np.ndarray]:
+        """Return a few clips' whitened images, bypassing the cache."""
+        return [_prepare(power, self.settings_) for power in self.mel_.compute(clips)]
+
+    def cache_key(self) -> str:
+        """Return the images' fingerprint. The filters were learned, so only those are cached."""
+        return f"{super().cache_key()} {self.mel_.cache_key()}"
 
     def _check_parameters(self) -> None:
         self._bands(self.n_bands)
@@ -159,24 +165,16 @@ class CDBNFeatures(LayerFeatures):
     def _blank_network(self) -> CDBN:
         return CDBN(self.n_maps, self.sparsity)
 
-    def _placed_network(self) -> tuple[CDBN, torch.device]:
-        device = pick_device(present_device(self.device))
-        return deepcopy(self.network_).to(device), device
+    def _profiles(self, clips: Sequence[Clip]) -> Iterator[np.ndarray]:
+        network = FrozenNetwork(self.network_, self.device)
+        return (time_averages(network(image)) for image in self._images(clips))
 
-    def _profiles(self, clips: Clips) -> Iterator[np.ndarray]:
-        # The filters were learned from other clips, so only their input is cached.
-        network, device = self._placed_network()
-        return (time_averages(network(image.to(device))) for image in self._images(clips))
-
-    def _images(self, clips: Iterable[Clip]) -> Iterator[torch.Tensor]:
-        def compute(batch: list[Clip]) -> list[np.ndarray]:
-            return [_prepare(power) for power in self.mel_.compute(batch)]
-
-        images = cached_map(("whitened", self.mel_.cache_key()), clips, compute)
-        return (torch.tensor(image)[None, None] for image in images)
+    def _images(self, clips: Sequence[Clip]) -> Iterator[torch.Tensor]:
+        return (torch.tensor(image)[None, None] for image in self._encode(clips))
 
 
-def _prepare(power: np.ndarray) -> np.ndarray:
-    missing = max(0, _N_FRAMES - power.shape[1])
+def _prepare(power: np.ndarray, settings: CDBNSettings) -> np.ndarray:
+    missing = max(0, settings.n_frames - power.shape[1])
     padded = functional.pad(torch.from_numpy(power), (missing // 2, missing - missing // 2))
-    return whiten(decibels_below_peak(padded, 1e-30)).numpy()
+    levels = top_decibels(padded, settings.least_power, settings.span)
+    return whiten(levels, settings.cutoff).numpy()

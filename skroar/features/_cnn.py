@@ -1,37 +1,25 @@
 """Band-pooled features from the layers of a frozen torchvision network."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from itertools import groupby
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 import xxhash
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.base import clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
-from torch import nn
-from torch.nn import functional
 
-from .._cache import cached_map
 from .._checks import as_matrices, check_choice, check_positive
-from .._progress import progress
 from ..audio import as_clips
-from ..networks import (
-    Weights,
-    autocast,
-    blank_network,
-    memory_advice,
-    pick_device,
-    pick_dtype,
-)
+from ..networks import Encoder, FrozenNetwork, Weights, blank_network, pick_device, pick_dtype
 from ..representations import Representation
-from ._fdap import pool_bands
-from ._frozen import cut_network, fast_copy, frozen_network, weights_digest
+from ._maps import POOLINGS, CNNSettings, join_layers, layer_maps, pool_maps, stretch
+from ._trunk import cut_network, layers_of, load_trunk, simplify
 
-_POOLINGS = {"mean": ["mean"], "onset_offset": ["onset", "offset"]}
-_LOUDNESS = 12.0  # if an image spans 80 dB, a column weighs between its amplitude and its power
-_CPU_BATCH, _GPU_BATCH = 4, 64  # a CPU is quickest while the maps stay in its cache
+_CPU_BATCH = 4  # images: a CPU is quickest while the maps stay in its cache
 
 
 class _Image(NamedTuple):
@@ -42,7 +30,8 @@ class _Image(NamedTuple):
     n_samples: int
 
 
-class CNNFeatures(TransformerMixin, BaseEstimator):
+@dataclass(repr=False, eq=False)
+class CNNFeatures(Encoder):
     """Pool the maps of a frozen image network over time and within frequency bands.
 
     Each image is stretched to run from -2 to 2, so a logarithmic scale suits it best. The network
@@ -80,6 +69,10 @@ class CNNFeatures(TransformerMixin, BaseEstimator):
     representation_ : representation or None
         The fitted copy of ``representation``.
 
+    See Also
+    --------
+    skroar.classifiers.CNNClassifier : Fine-tunes the network instead.
+
     Examples
     --------
     >>> images = np.random.default_rng(0).normal(size=(3, 64, 32))
@@ -88,33 +81,21 @@ class CNNFeatures(TransformerMixin, BaseEstimator):
     (3, 256)
     """
 
-    def __init__(
-        self,
-        network: str = "resnet18",
-        *,
-        representation: Representation | None = None,
-        layers: Sequence[str] | None = None,
-        n_bands: int = 10,
-        pooling: str = "mean",
-        square_root: bool = False,
-        weights: Weights = "imagenet",
-        device: str | None = None,
-        precision: str = "auto",
-    ) -> None:
-        self.network = network
-        self.representation = representation
-        self.layers = layers
-        self.n_bands = n_bands
-        self.pooling = pooling
-        self.square_root = square_root
-        self.weights = weights
-        self.device = device
-        self.precision = precision
+    network: str = "resnet18"
+    _: KW_ONLY
+    representation: Representation | None = None
+    layers: Sequence[str] | None = None
+    n_bands: int = 10
+    pooling: str = "mean"
+    square_root: bool = False
+    weights: Weights = "imagenet"
+    device: str | None = None
+    precision: str = "auto"
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit the representation, if there is one, and load the network."""
         check_positive("n_bands", self.n_bands, whole=True)
-        check_choice("pooling", self.pooling, _POOLINGS)
+        check_choice("pooling", self.pooling, POOLINGS)
         pick_dtype(pick_device(self.device), self.precision)
         if self.representation is None:
             self.representation_ = None
@@ -122,7 +103,7 @@ class CNNFeatures(TransformerMixin, BaseEstimator):
         elif isinstance(self.representation, Representation):
             clips = as_clips(X, self.representation.sample_rate)
             self.representation_ = fitted = clone(self.representation).fit(clips)
-            shape = fitted.compute([clips[0]])[0].shape if fitted.size is None else fitted.size
+            shape = fitted.settings_.size or fitted.compute([clips[0]])[0].shape
         else:
             raise ValueError(
                 "representation must be one of skroar.representations, such as LMSpectrogram(); "
@@ -130,85 +111,60 @@ class CNNFeatures(TransformerMixin, BaseEstimator):
             )
         self.image_shape_ = [int(side) for side in shape]
         layers = None if self.layers is None else tuple(np.atleast_1d(self.layers).tolist())
-        self.network_, names = frozen_network(self.network, self.weights, layers)
-        self.layers_ = list(names)
+        self.network_ = load_trunk(self.network, self.weights, layers)
+        self.settings_ = CNNSettings(
+            network=self.network,
+            layers=layers or layers_of(self.network_),
+            n_bands=self.n_bands,
+            pooling=self.pooling,
+            square_root=self.square_root,
+        )
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
-        """Return float32 (n_clips, n_features), ordered by layer, pooling, map and band."""
-        check_is_fitted(self)
-        device = pick_device(self.device)
-        pooling = self.n_bands, self.pooling, self.square_root, pick_dtype(device, self.precision)
-        key = (
-            "CNNFeatures",
-            self.network,
-            *self.layers_,
-            weights_digest(self.network_),
-            device,
-            pooling,
-        )
-        size = _CPU_BATCH if device.type == "cpu" else _GPU_BATCH
-        items: Sequence[Any]
-        if (representation := self.representation_) is None:
-            items = [_hashed(matrix, self.image_shape_[0]) for matrix in as_matrices(X)]
-            vectors = cached_map(key, items, lambda new: self._vectors([i[0] for i in new]), size)
-        else:
-            items = as_clips(X, representation.sample_rate)
-            key = *key, representation.cache_key()
-            vectors = cached_map(
-                key, items.for_cache(), lambda new: self._vectors(representation.compute(new)), size
-            )
-        for i, vector in enumerate(progress(vectors, len(items), type(self).__name__)):
-            if i == 0:
-                features = np.empty((len(items), len(vector)), dtype=np.float32)
-            features[i] = vector
-        return features
+    @property
+    def layers_(self) -> list[str]:
+        return list(self.settings_.layers)
+
+    def compute(self, clips: Sequence[Any]) -> list[np.ndarray]:
+        """Return a few clips' features, by layer, pooling, map and band, bypassing the cache."""
+        source, network = self.representation_, self._frozen()
+        images = [image.samples for image in clips] if source is None else source.compute(clips)
+        size = _CPU_BATCH if network.device.type == "cpu" else len(images)
+        vectors: list[np.ndarray] = []
+        for _, alike in groupby(images, np.shape):
+            for batch in torch.from_numpy(np.stack(list(alike))).split(size):
+                vectors += list(join_layers(self._pool(batch, network), self.settings_).numpy())
+        return vectors
+
+    def cache_key(self) -> str:
+        """Return the fingerprint of the settings, the network and the representation."""
+        return f"{super().cache_key()} {self.representation_ and self.representation_.cache_key()}"
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the features' names."""
         check_is_fitted(self)
-        pooled = self._pool(torch.zeros(1, *self.image_shape_))
+        pooled = self._pool(torch.zeros(1, *self.image_shape_), self._frozen())
         names = [
-            f"{layer}_{_POOLINGS[self.pooling][pooling]}_map{number}_band{band}"
+            f"{layer}_{POOLINGS[self.settings_.pooling][pooling]}_map{number}_band{band}"
             for layer, values in zip(self.layers_, pooled, strict=True)
             for pooling, number, band in np.ndindex(*values.shape[1:])
         ]
         return np.array(names, dtype=object)
 
-    def _vectors(self, images: list[np.ndarray]) -> list[np.ndarray]:
-        vectors: list[np.ndarray] = []
-        for _, alike in groupby(images, np.shape):
-            pooled = self._pool(torch.from_numpy(np.stack(list(alike))))
-            values = torch.cat([layer.flatten(1) for layer in pooled], dim=1).cpu()
-            vectors += list(
-                (values.sign() * values.abs().sqrt() if self.square_root else values).numpy()
-            )
-        return vectors
+    def _pool(self, images: torch.Tensor, network: FrozenNetwork) -> list[torch.Tensor]:
+        levels = stretch(images)
+        return pool_maps(layer_maps(levels, network, self.settings_), levels, self.settings_)
 
-    def _pool(self, images: torch.Tensor) -> list[torch.Tensor]:
-        """Return, for each layer, a tensor of shape (images, poolings, maps, bands)."""
-        device = pick_device(self.device)
-        network = fast_copy(self.network_, device)
-        levels = images - images.amin((1, 2), keepdim=True)
-        levels /= levels.amax((1, 2), keepdim=True).clamp_(min=torch.finfo().tiny)
-        loudness = (_LOUDNESS * levels).exp_().mean(1)
-        pooled = []
-        with torch.inference_mode(), memory_advice():
-            with autocast(device, self.precision):
-                outputs = network((4 * levels - 2)[..., None].to(device).permute(0, 3, 1, 2))
-            for layer in self.layers_:
-                if outputs[layer].ndim != 4:
-                    raise ValueError(
-                        f"Layer {layer!r} gives no maps to pool; choose an earlier one."
-                    )
-                maps = outputs[layer].permute(0, 2, 3, 1).float()
-                weights = _time_weights(loudness, maps.shape[2], self.pooling).to(device)
-                rows = (weights[:, None] @ maps).permute(0, 2, 3, 1)
-                pooled.append(pool_bands(rows[..., None], self.n_bands))
-        return pooled
+    def _inputs(self, X: Any) -> Sequence[Any]:
+        if self.representation_ is None:
+            return [_hashed(matrix, self.image_shape_[0]) for matrix in as_matrices(X)]
+        return as_clips(X, self.representation_.sample_rate)
 
-    def _blank_network(self) -> nn.Module:
-        return cut_network(blank_network(self.network), self.layers_)
+    def _frozen(self) -> FrozenNetwork:
+        return FrozenNetwork(self.network_, self.device, self.precision, simplify)
+
+    def _blank_network(self) -> torch.nn.Module:
+        return cut_network(blank_network(self.settings_.network), self.layers_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -222,12 +178,3 @@ def _hashed(image: np.ndarray, height: int) -> _Image:
     if len(image) != height:
         raise ValueError(f"An image has {len(image)} rows, but CNNFeatures saw {height} in fit.")
     return _Image(image, xxhash.xxh3_128_digest(image.tobytes(), seed=height), image.size)
-
-
-def _time_weights(loudness: torch.Tensor, width: int, pooling: str) -> torch.Tensor:
-    """Return the weights of a layer's columns, of shape (images, poolings, width)."""
-    if pooling == "mean":
-        return torch.full((len(loudness), 1, width), 1 / width)
-    shares = functional.normalize(functional.adaptive_avg_pool1d(loudness, width), p=1)
-    elapsed = shares.cumsum(1) - shares / 2
-    return 3 * shares[:, None] * torch.stack([1 - elapsed, elapsed], dim=1).square()

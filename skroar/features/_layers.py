@@ -5,19 +5,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .._checks import check_positive
-from .._progress import progress
-from ..audio import AudioInputMixin, Clips, as_clips
+from ..audio import Clip
+from ..networks import Encoder
 from ._fdap import pool_bands
-
-
-def decibels_below_peak(power: torch.Tensor, floor: float) -> torch.Tensor:
-    """Return decibels relative to the maximum, cut at -80, with power floored at ``floor``."""
-    decibels = power.clamp(min=floor).log10_().mul_(10)
-    return decibels.sub_(decibels.max()).clamp_(min=-80)
 
 
 def standardise(image: torch.Tensor) -> torch.Tensor:
@@ -31,12 +24,11 @@ def time_averages(maps: Iterable[torch.Tensor]) -> np.ndarray:
     return torch.cat([layer[0].mean(-1) for layer in maps], dim=1).cpu().numpy()
 
 
-class LayerFeatures(AudioInputMixin, TransformerMixin, BaseEstimator):
-    """Base class: a subclass has ``_heights``, sets ``n_maps_`` and implements ``_profiles``."""
+class LayerFeatures(Encoder):
+    """An encoder with ``_heights`` and ``n_maps_``, whose bands are pooled after the cache."""
 
     _heights: tuple[int, ...]  # the rows in each layer's maps
     n_bands: int | Sequence[int]
-    sample_rate: int | None
     n_maps_: int
 
     def transform(self, X: Any) -> np.ndarray:
@@ -47,11 +39,9 @@ class LayerFeatures(AudioInputMixin, TransformerMixin, BaseEstimator):
         """Return what ``transform`` would for each choice of ``n_bands``, in one pass."""
         check_is_fitted(self)
         bands = [self._bands(choice) for choice in choices]
-        clips = as_clips(X, self.sample_rate)
+        clips = self._inputs(X)
         results = [np.empty((len(clips), self.n_maps_ * sum(b)), np.float32) for b in bands]
-        for i, profile in enumerate(
-            progress(self._profiles(clips), len(clips), type(self).__name__)
-        ):
+        for i, profile in enumerate(self._profiles(clips)):
             layers = torch.tensor(profile)[..., None].split(self._heights, dim=1)
             for result, counts in zip(results, bands, strict=True):
                 pooled = [pool_bands(*pair).ravel() for pair in zip(layers, counts, strict=True)]
@@ -80,6 +70,6 @@ class LayerFeatures(AudioInputMixin, TransformerMixin, BaseEstimator):
             check_positive("n_bands", count, whole=True)
         return list(map(min, counts, self._heights))
 
-    def _profiles(self, clips: Clips) -> Iterator[np.ndarray]:
+    def _profiles(self, clips: Sequence[Clip]) -> Iterator[np.ndarray]:
         """Yield each clip's `time_averages`."""
-        raise NotImplementedError
+        return self._encode(clips)

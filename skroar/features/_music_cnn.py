@@ -1,23 +1,32 @@
 """Features from a network that was trained to tag music."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 import torch
 from torch.nn import functional
 
-from .._cache import cached_map
 from .._checks import check_positive
-from ..audio import MAX_DURATION, Clip, Clips, as_clips, resample
-from ..networks import load_music_cnn, pick_device, present_device
-from ..representations import mel_filters, short_time
-from ._layers import LayerFeatures, decibels_below_peak, standardise, time_averages
+from ..audio import MAX_DURATION, Clip, as_clips, resample
+from ..networks import FrozenNetwork, load_music_cnn, pick_device
+from ..representations import mel_filters, short_time, top_decibels
+from ._layers import LayerFeatures, standardise, time_averages
 
 _RATE, _N_FFT, _HOP, _N_MELS = 12_000, 512, 256, 96  # what the network was trained with
 
 
+@dataclass(frozen=True, kw_only=True)
+class MusicCNNSettings:
+    sample_rate: int
+    pad_to: float | None
+    least_power: float = 1e-10
+    span: float = 80.0  # decibels kept below the peak
+
+
+@dataclass(repr=False, eq=False)
 class MusicCNNFeatures(LayerFeatures):
     """Band-pooled maps from all five layers of Choi et al.'s music-tagging network.
 
@@ -49,6 +58,15 @@ class MusicCNNFeatures(LayerFeatures):
     n_maps_ : int
         The maps in each layer: 32.
 
+    See Also
+    --------
+    CDBNFeatures : Filters learned from your own clips.
+
+    References
+    ----------
+    Choi, Fazekas, Sandler and Cho (2017), Transfer learning for music classification and
+    regression tasks, ISMIR.
+
     Examples
     --------
     >>> waves = np.random.default_rng(0).normal(size=(3, 12000))
@@ -58,20 +76,12 @@ class MusicCNNFeatures(LayerFeatures):
 
     _heights = (96, 48, 16, 8, 4)
 
-    def __init__(
-        self,
-        n_bands: int | Sequence[int] = (1, 1, 4, 4, 3),
-        *,
-        sample_rate: int = _RATE,
-        pad_to: float | None = None,
-        weights: str | os.PathLike[str] | None = None,
-        device: str | None = None,
-    ) -> None:
-        self.n_bands = n_bands
-        self.sample_rate: int = sample_rate
-        self.pad_to = pad_to
-        self.weights = weights
-        self.device = device
+    n_bands: int | Sequence[int] = (1, 1, 4, 4, 3)
+    _: KW_ONLY
+    sample_rate: int = _RATE
+    pad_to: float | None = None
+    weights: str | os.PathLike[str] | None = None
+    device: str | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters, the clips' headers and the weights; nothing is learned."""
@@ -81,28 +91,28 @@ class MusicCNNFeatures(LayerFeatures):
         if self.pad_to is not None and self.pad_to > MAX_DURATION:
             raise ValueError(f"pad_to is in seconds, up to {MAX_DURATION:g}; got {self.pad_to!r}.")
         as_clips(X, self.sample_rate).describe()
-        network = load_music_cnn(self.weights, pick_device(self.device))
+        pick_device(self.device)
+        network: Any = load_music_cnn(self.weights)
         self.checksum_, self.n_maps_ = network.checksum, network.n_maps
+        self.settings_ = MusicCNNSettings(sample_rate=self.sample_rate, pad_to=self.pad_to)
         return self
 
-    def _profiles(self, clips: Clips) -> Iterator[np.ndarray]:
-        device = pick_device(present_device(self.device))
+    def compute(self, clips: Sequence[Clip]) -> list[np.ndarray]:
+        """Return a few clips' maps, averaged over time, bypassing the cache."""
+        network = self._frozen()
+        return [time_averages(network(music_image(clip, self.settings_))) for clip in clips]
 
-        def compute(batch: list[Clip]) -> list[np.ndarray]:
-            return [time_averages(network(self._image(clip).to(device))) for clip in batch]
+    def _frozen(self) -> FrozenNetwork:
+        return FrozenNetwork(load_music_cnn(self.weights), self.device)
 
-        network = load_music_cnn(self.weights, device)
-        key = ("music_cnn", self.checksum_, self.sample_rate, self.pad_to, device.type)
-        return cached_map(key, clips.for_cache(), compute)
 
-    def _image(self, clip: Clip) -> torch.Tensor:
-        wave = resample(clip, self.sample_rate, remove_dc=True)
-        length = max(len(wave), round((self.pad_to or 0) * self.sample_rate))
-        n_frames = -(-length // _HOP)
-        filters = mel_filters(_RATE, _N_FFT, _N_MELS, 0.0, _RATE / 2)
-        wave = np.pad(wave, (0, min(length - len(wave), _N_FFT)))  # frames past that are all zero
-        (power,) = short_time(
-            [wave], torch.hann_window(_N_FFT), _HOP, _N_FFT, lambda p: p @ filters
-        )
-        power = functional.pad(power, (0, n_frames - power.shape[1]))
-        return standardise(decibels_below_peak(power, 1e-10))[None, None]
+def music_image(clip: Clip, settings: MusicCNNSettings) -> torch.Tensor:
+    """Return the network's input, standardised decibels in mel bands: (1, 1, 96, frames)."""
+    wave = resample(clip, settings.sample_rate, remove_dc=True)
+    length = max(len(wave), round((settings.pad_to or 0) * settings.sample_rate))
+    n_frames = -(-length // _HOP)
+    filters = mel_filters(_RATE, _N_FFT, _N_MELS, 0.0, _RATE / 2)
+    wave = np.pad(wave, (0, min(length - len(wave), _N_FFT)))  # frames past that are all zero
+    (power,) = short_time([wave], torch.hann_window(_N_FFT), _HOP, _N_FFT, lambda p: p @ filters)
+    power = functional.pad(power, (0, n_frames - power.shape[1]))
+    return standardise(top_decibels(power, settings.least_power, settings.span))[None, None]

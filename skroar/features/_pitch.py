@@ -1,17 +1,56 @@
 """The fundamental frequency over time."""
 
 import math
+from dataclasses import KW_ONLY, asdict, dataclass
+from typing import Any, Self
 
 import numpy as np
 import torch
 
 from .._checks import check_choice, check_positive
-from ..representations import Representation, choose_window
+from ..representations import (
+    ImageSettings,
+    Representation,
+    choose_window,
+    resolve_band,
+    resolve_image,
+)
 
 _PERIODS = 2.5  # of the lowest pitch in a window; librosa's trackers need more than 2
-_QUIET = 0.1  # of the loudest frame's amplitude
 
 
+@dataclass(frozen=True, kw_only=True)
+class PitchSettings(ImageSettings):
+    method: str
+    fmin: float
+    fmax: float
+    window: float
+    hop: float
+    quiet: float = 0.1  # of the loudest frame's amplitude: what a voiced frame must exceed
+
+
+def pitch_contours(waves: list[np.ndarray], settings: PitchSettings) -> list[torch.Tensor]:
+    """Return each wave's pitch, as a matrix of shape (1, frames)."""
+    return [torch.tensor(_contour(wave, settings)[None], dtype=torch.float32) for wave in waves]
+
+
+def _contour(wave: np.ndarray, settings: PitchSettings) -> np.ndarray:
+    import librosa
+
+    rate = settings.sample_rate
+    length, hop = round(settings.window * rate), max(1, round(settings.hop * rate))
+    track = getattr(librosa, settings.method)(
+        wave, fmin=settings.fmin, fmax=settings.fmax, sr=rate, frame_length=length, hop_length=hop
+    )
+    pitch = track[0] if settings.method == "pyin" else track
+    loudness = librosa.feature.rms(y=wave, frame_length=length, hop_length=hop)[0]
+    voiced = np.flatnonzero((loudness > settings.quiet * loudness.max()) & np.isfinite(pitch))
+    if len(voiced) == 0:
+        return np.zeros(1)
+    return np.interp(np.arange(voiced[0], voiced[-1] + 1), voiced, pitch[voiced])
+
+
+@dataclass(repr=False, eq=False)
 class PitchContour(Representation):
     """Track each call's fundamental frequency, in hertz, with librosa.
 
@@ -27,8 +66,10 @@ class PitchContour(Representation):
     fmin, fmax : float, optional
         The range to search, in hertz. By default from the lowest pitch that the window can show
         to a quarter of the sample rate.
-    sample_rate, window, hop : optional
-        As in :class:`~skroar.representations.Spectrogram`. The default window fits ``fmin``.
+    sample_rate : int, optional
+        The rate to work at, which bare waveforms are taken to have. By default the clips' own.
+    window, hop : float, optional
+        In seconds. By default the window fits ``fmin``, and the hop is a quarter of it.
 
     Examples
     --------
@@ -37,56 +78,28 @@ class PitchContour(Representation):
     200.0
     """
 
-    scale = None
-    size = None
-    remove_dc = True
+    method: str = "yin"
+    _: KW_ONLY
+    fmin: float | None = None
+    fmax: float | None = None
+    sample_rate: int | None = None
+    window: float | None = None
+    hop: float | None = None
 
-    def __init__(
-        self,
-        method: str = "yin",
-        *,
-        fmin: float | None = None,
-        fmax: float | None = None,
-        sample_rate: int | None = None,
-        window: float | None = None,
-        hop: float | None = None,
-    ) -> None:
-        self.method = method
-        self.fmin = fmin
-        self.fmax = fmax
-        self.sample_rate = sample_rate
-        self.window = window
-        self.hop = hop
+    _formula = staticmethod(pitch_contours)
 
-    def _resolve(self, durations: np.ndarray) -> None:
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the clips' headers, and work out the settings that were not given."""
         check_choice("method", self.method, ["yin", "pyin"])
         for name in ("fmin", "fmax", "window", "hop"):
             check_positive(name, getattr(self, name), optional=True)
-        rate = self.sample_rate_
+        params, durations = resolve_image(asdict(self), X)
+        rate = params["sample_rate"]
         needed = math.ceil(_PERIODS * rate / self.fmin) if self.fmin else 0
-        self.window_ = self.window or max(choose_window(durations, rate), needed) / rate
-        self.hop_ = self.hop or self.window_ / 4
-        self.fmin_ = self.fmin or _PERIODS / self.window_
-        if self.fmin_ * self.window_ <= 2:
-            raise ValueError(
-                f"window must be longer than two periods of fmin: {2 / self.fmin_:g} s."
-            )
-        self._resolve_band(self.fmin_, self.fmax or rate / 4, rate / 2)
-
-    def _matrices(self, waves: list[np.ndarray]) -> list[torch.Tensor]:
-        return [torch.tensor(self._contour(wave)[None], dtype=torch.float32) for wave in waves]
-
-    def _contour(self, wave: np.ndarray) -> np.ndarray:
-        import librosa
-
-        rate = self.sample_rate_
-        length, hop = round(self.window_ * rate), max(1, round(self.hop_ * rate))
-        track = getattr(librosa, self.method)(
-            wave, fmin=self.fmin_, fmax=self.fmax_, sr=rate, frame_length=length, hop_length=hop
-        )
-        pitch = track[0] if self.method == "pyin" else track
-        loudness = librosa.feature.rms(y=wave, frame_length=length, hop_length=hop)[0]
-        voiced = np.flatnonzero((loudness > _QUIET * loudness.max()) & np.isfinite(pitch))
-        if len(voiced) == 0:
-            return np.zeros(1)
-        return np.interp(np.arange(voiced[0], voiced[-1] + 1), voiced, pitch[voiced])
+        window = self.window or max(choose_window(durations, rate), needed) / rate
+        fmin, fmax = self.fmin or _PERIODS / window, self.fmax or rate / 4
+        if fmin * window <= 2:
+            raise ValueError(f"window must be longer than two periods of fmin: {2 / fmin:g} s.")
+        params.update(window=window, hop=self.hop or window / 4, fmin=fmin, fmax=fmax)
+        self.settings_ = PitchSettings(**resolve_band(params))
+        return self

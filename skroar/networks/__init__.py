@@ -1,7 +1,9 @@
-"""Torch modules, pretrained weights, device and precision, and the training step."""
+"""Torch modules, pretrained weights, devices, the encoder interface and the training step."""
 
 from ._cdbn import CDBN
 from ._device import autocast, memory_advice, pick_device, pick_dtype, present_device, seeded
+from ._encoder import Encoder, setting
+from ._frozen import FrozenNetwork, load_frozen
 from ._music_cnn import load_music_cnn
 from ._pretrained import (
     Weights,
@@ -19,6 +21,8 @@ from ._vggish import VGGishNetwork
 __all__ = [
     "CDBN",
     "Batches",
+    "Encoder",
+    "FrozenNetwork",
     "Images",
     "VGGishNetwork",
     "Weights",
@@ -28,6 +32,7 @@ __all__ = [
     "crop_time",
     "fill_network",
     "head_name",
+    "load_frozen",
     "load_music_cnn",
     "memory_advice",
     "mix_up",
@@ -37,5 +42,6 @@ __all__ = [
     "read_weights",
     "replace_head",
     "seeded",
+    "setting",
     "weights_path",
 ]

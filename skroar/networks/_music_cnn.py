@@ -1,14 +1,14 @@
 """The music-tagging network of Choi, Fazekas, Sandler and Cho (2017)."""
 
 import os
-from functools import cache
 from pathlib import Path
 
 import torch
 from torch import nn
 from torch.nn import functional
 
-from .._downloads import check_hash, fetch
+from .._downloads import check_hash, fetch, local_path
+from ._frozen import load_frozen
 from ._pretrained import fill_network
 
 _URL = (
@@ -41,27 +41,26 @@ class MusicCNN(nn.Module):
         return maps
 
 
-def load_music_cnn(weights: str | os.PathLike[str] | None, device: torch.device) -> MusicCNN:
+def load_music_cnn(weights: str | os.PathLike[str] | None) -> nn.Module:
     """Return the shared, frozen network, from a copy of the published file or by downloading it."""
-    if weights is None:
-        return _read(fetch(_URL, MusicCNN.checksum), device)
-    path = Path(weights)
+    path = local_path(_URL) if weights is None else Path(weights)
+    if weights is None and not path.exists():
+        fetch(_URL, MusicCNN.checksum)
     if not path.is_file():
         raise FileNotFoundError(
             f"There is no weights file {path}. Point weights= at a copy of {_URL}, or set it to "
             "None to download that."
         )
-    check_hash(path, MusicCNN.checksum)
-    return _read(path, device)
+    return load_frozen(_read, path)
 
 
-@cache
-def _read(path: Path, device: torch.device) -> MusicCNN:
+def _read(path: Path) -> MusicCNN:
     import h5py
 
     def tensors(layer: str, *names: str) -> list[torch.Tensor]:
         return [torch.tensor(file[f"model_weights/{layer}/{layer}/{n}:0"][()]) for n in names]
 
+    check_hash(path, MusicCNN.checksum)
     state = {}
     with h5py.File(path, "r") as file:
         for i in range(len(_POOLS) + 1):
@@ -75,4 +74,4 @@ def _read(path: Path, device: torch.device) -> MusicCNN:
     with torch.device("meta"):
         network = MusicCNN()
     fill_network(network, state, f"{path} does not hold the music CNN")
-    return network.requires_grad_(False).to(device)
+    return network

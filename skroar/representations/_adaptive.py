@@ -1,24 +1,56 @@
 """A log spectrogram whose frequency axis suits the species."""
 
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
 import numpy as np
 import torch
 
-from ._filters import mel_edges, mel_filters
-from ._mel import MelSpectrogram
+from ..networks import setting
+from ._base import Representation
+from ._mel import MelSettings, band_edges, mel_power, pad_frames
+from ._settings import resolve_frames, resolve_image
 
 
-class AdaptiveSpectrogram(MelSpectrogram):
+@dataclass(frozen=True, kw_only=True)
+class AdaptiveSettings(MelSettings):
+    n_mels: int = 128
+    span: float = 80.0  # decibels kept below the peak
+
+
+def adaptive_spectrogram(waves: list[np.ndarray], settings: AdaptiveSettings) -> list[torch.Tensor]:
+    """Return each wave's levels in bands, in decibels below its peak."""
+    shares = (power / (float(power.amax()) or 1) for power in mel_power(waves, settings))
+    return [10 * share.clamp_(min=10 ** (-settings.span / 10)).log10_() for share in shares]
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class AdaptiveSpectrogram(Representation):
     """Decibels below each clip's peak, down to -80, on a mel-like axis that suits the species.
 
     The mel scale turns from linear to logarithmic near 700 Hz, which suits human hearing but
     leaves a bat's call a few rows. Here the turn moves up as the window shortens, so rows are not
-    spent on detail that the window can't show. The parameters are those of :class:`Spectrogram`,
-    but the default window is half as long.
+    spent on detail that the window can't show.
+
+    Parameters
+    ----------
+    sample_rate : int, optional
+        The rate to work at, which bare waveforms are taken to have. By default the clips' own.
+    window : float, optional
+        In seconds. By default half as long as :class:`Spectrogram`'s. The hop is a quarter of it.
+    fmin, fmax : float, default=0 and half the rate
+        The band to show, in hertz.
+    size : (int, int) or None, default=(224, 112)
+        The images' height and width. With None, each clip keeps its own matrix.
 
     Attributes
     ----------
     knee_ : float
         Where the axis turns, in hertz: 32 over the window, and at least a sixteenth of ``fmax``.
+
+    See Also
+    --------
+    skroar.presets.make_identifier : Tells animals apart by these images.
 
     Examples
     --------
@@ -28,39 +60,23 @@ class AdaptiveSpectrogram(MelSpectrogram):
     (96000.0, (3, 224, 112))
     """
 
-    hop, n_mels, scale, remove_dc, convention = None, 128, None, True, "librosa"
+    sample_rate: int | None = None
+    window: float | None = None
+    fmin: float = 0.0
+    fmax: float | None = None
+    size: tuple[int, int] | None = (224, 112)
 
-    def __init__(
-        self,
-        *,
-        sample_rate: int | None = None,
-        window: float | None = None,
-        fmin: float = 0.0,
-        fmax: float | None = None,
-        size: tuple[int, int] | None = (224, 112),
-    ) -> None:
-        self.sample_rate = sample_rate
-        self.window = window
-        self.fmin = fmin
-        self.fmax = fmax
-        self.size = size
+    knee_ = setting("knee")
+    _formula = staticmethod(adaptive_spectrogram)
 
-    @property
-    def knee_(self) -> float:
-        return max(32 / self.window_, self.fmax_ / 16)
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the clips' headers, and work out the settings that were not given."""
+        params, durations = resolve_image(asdict(self), X)
+        params = resolve_frames(params, 0.4 * durations)  # which halves the window
+        knee = max(32 / params["window"], params["fmax"] / 16)
+        self.settings_ = pad_frames(AdaptiveSettings(**params, knee=knee))
+        return self
 
-    def _resolve(self, durations: np.ndarray) -> None:
-        super()._resolve(0.4 * durations)  # which halves the window
-
-    def _edges(self) -> np.ndarray:
-        speed = 700 / self.knee_
-        return mel_edges(self.n_mels, self.fmin * speed, self.fmax_ * speed, htk=True) / speed
-
-    def _filters(self) -> torch.Tensor:
-        speed = 700 / self.knee_
-        rate, fmin, fmax = round(self.sample_rate_ * speed), self.fmin * speed, self.fmax_ * speed
-        return mel_filters(rate, self.n_fft_, self.n_mels, fmin, fmax, htk=True)
-
-    def _matrices(self, waves: list[np.ndarray]) -> list[torch.Tensor]:
-        powers = super()._matrices(waves)
-        return [10 * (p / (float(p.amax()) or 1)).clamp_(min=1e-8).log10_() for p in powers]
+    def frequencies(self) -> np.ndarray:
+        """Return the bands' centres in hertz."""
+        return band_edges(self.settings_)[1:-1]

@@ -6,15 +6,18 @@ from functools import lru_cache
 import numpy as np
 import torch
 
+HTK_KNEE = 700.0  # hertz
 _LOG_STEP = math.log(6.4) / 27  # Slaney's scale is linear up to 1 kHz, which is 15 mels
 
 
-def mel_edges(n_mels: int, fmin: float, fmax: float, *, htk: bool = False) -> np.ndarray:
-    """Return the ``n_mels + 2`` frequencies, in hertz, on which the filters' triangles stand."""
-    if htk:
-        return 700 * np.expm1(
-            np.linspace(math.log1p(fmin / 700), math.log1p(fmax / 700), n_mels + 2)
-        )
+def mel_edges(n_mels: int, fmin: float, fmax: float, knee: float | None = None) -> np.ndarray:
+    """Return the ``n_mels + 2`` frequencies, in hertz, on which the filters' triangles stand.
+
+    They are evenly spread on the scale ``log(1 + f / knee)`` or, with no knee, on Slaney's.
+    """
+    if knee:
+        low, high = math.log1p(fmin / knee), math.log1p(fmax / knee)
+        return knee * np.expm1(np.linspace(low, high, n_mels + 2))
     low, high = (
         0.015 * f if f < 1000 else 15 + math.log(f / 1000) / _LOG_STEP for f in (fmin, fmax)
     )
@@ -31,14 +34,13 @@ def triangles(edges: np.ndarray, positions: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=16)
 def mel_filters(
-    sample_rate: int, n_fft: int, n_mels: int, fmin: float, fmax: float, *, htk: bool = False
+    sample_rate: int, n_fft: int, n_mels: int, fmin: float, fmax: float, knee: float | None = None
 ) -> torch.Tensor:
     """Return triangular filters of unit area, of shape (bins, n_mels). Don't change the result.
 
     They equal librosa's, which takes seconds to import.
     """
-    edges = mel_edges(n_mels, fmin, fmax, htk=htk)
-    filters = (
-        triangles(edges, np.fft.rfftfreq(n_fft, 1 / sample_rate)) * 2 / (edges[2:] - edges[:-2])
-    )
-    return torch.from_numpy(filters).float()
+    speed = HTK_KNEE / knee if knee else 1  # HTK's filters, for the sound played at this speed
+    edges = speed * mel_edges(n_mels, fmin, fmax, knee)
+    bins = np.fft.rfftfreq(n_fft, 1 / round(speed * sample_rate))
+    return torch.from_numpy(triangles(edges, bins) * 2 / (edges[2:] - edges[:-2])).float()

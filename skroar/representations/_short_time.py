@@ -5,7 +5,23 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import torch
 
+from ._settings import FrameSettings
+
 _BLOCK = 1 << 19  # samples transformed together: enough to batch, few enough to stay in cache
+
+
+def taper(settings: FrameSettings) -> torch.Tensor:
+    """Return the window's weights."""
+    shape = torch.hann_window if settings.convention == "librosa" else torch.hamming_window
+    return shape(round(settings.window * settings.sample_rate))
+
+
+def power_spectra(
+    waves: list[np.ndarray], settings: FrameSettings, reduce: Callable[[torch.Tensor], torch.Tensor]
+) -> list[torch.Tensor]:
+    """Return `short_time` with the frames that these settings describe."""
+    hop, center = round(settings.hop * settings.sample_rate), settings.convention == "librosa"
+    return short_time(waves, taper(settings), hop, settings.n_fft, reduce, center=center)
 
 
 def short_time(

@@ -1,56 +1,49 @@
-"""The plain spectrogram, and the framing that the mel family shares with it."""
+"""The plain spectrogram."""
 
 import math
-from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any, Self
 
 import numpy as np
 import torch
 
-from .._checks import check_choice, check_positive
-from ._base import Representation
-from ._settings import choose_window
-from ._short_time import short_time
+from ._base import Representation, decibels
+from ._settings import FrameSettings, resolve_frames, resolve_image
+from ._short_time import power_spectra, short_time
 
 
-class FramedRepresentation(Representation):
-    """Base class of the representations made from short-time spectra."""
-
-    window: float | None
-    hop: float | None
-    fmin: float
-    fmax: float | None
-    convention: str
-
-    def _resolve(self, durations: np.ndarray) -> None:
-        check_choice("convention", self.convention, ["librosa", "matlab"])
-        check_positive("window", self.window, optional=True)
-        check_positive("hop", self.hop, optional=True)
-        if self.window is not None and self.window > 10:
-            raise ValueError(f"window is in seconds, not samples; got {self.window!r}.")
-        if self.hop is not None and self.hop > 10:
-            raise ValueError(f"hop is in seconds, not samples; got {self.hop!r}.")
-        rate = self.sample_rate_
-        self._resolve_band(self.fmin, self.fmax, rate / 2)
-        window = (
-            max(2, round(self.window * rate)) if self.window else choose_window(durations, rate)
-        )
-        self.window_ = window / rate
-        self.hop_ = max(1, round(self.hop * rate) if self.hop else window // 4) / rate
-        self.n_fft_ = window
-
-    def _spectra(
-        self, waves: list[np.ndarray], reduce: Callable[[torch.Tensor], torch.Tensor]
-    ) -> list[torch.Tensor]:
-        hop = round(self.hop_ * self.sample_rate_)
-        center = self.convention == "librosa"
-        return short_time(waves, self._taper(), hop, self.n_fft_, reduce, center=center)
-
-    def _taper(self) -> torch.Tensor:
-        shape = torch.hann_window if self.convention == "librosa" else torch.hamming_window
-        return shape(round(self.window_ * self.sample_rate_))
+@dataclass(frozen=True, kw_only=True)
+class SpectrogramSettings(FrameSettings):
+    eight_frames: bool  # for each clip, in place of the window and hop
 
 
-class Spectrogram(FramedRepresentation):
+def spectrogram(waves: list[np.ndarray], settings: SpectrogramSettings) -> list[torch.Tensor]:
+    """Return the magnitude of each wave's short-time Fourier transform, within the band."""
+    if settings.eight_frames:
+        magnitudes = [_in_eight_frames(wave, settings) for wave in waves]
+    else:
+        band = band_bins(settings, settings.n_fft)
+        magnitudes = power_spectra(waves, settings, lambda power: power[:, band].sqrt_())
+    if settings.scale == "db":
+        return [decibels(magnitude.square(), settings) for magnitude in magnitudes]
+    return magnitudes
+
+
+def _in_eight_frames(wave: np.ndarray, settings: FrameSettings) -> torch.Tensor:
+    length = max(2, math.floor(len(wave) / 4.5))
+    hop, n_fft = length - length // 2, max(256, 1 << (length - 1).bit_length())
+    taper, band = torch.hamming_window(length, periodic=False), band_bins(settings, n_fft)
+    return short_time([wave], taper, hop, n_fft, lambda p: p[:, band].sqrt_(), center=False)[0]
+
+
+def band_bins(settings: Any, n_fft: int) -> slice:
+    """Return the bins of an FFT that lie from ``fmin`` to ``fmax``; at least one."""
+    first = min(math.ceil(settings.fmin * n_fft / settings.sample_rate), n_fft // 2)
+    return slice(first, max(first, math.floor(settings.fmax * n_fft / settings.sample_rate)) + 1)
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class Spectrogram(Representation):
     """The magnitude of the short-time Fourier transform.
 
     Parameters
@@ -81,6 +74,10 @@ class Spectrogram(FramedRepresentation):
     window_, hop_ : float
         The window and hop in use, in seconds.
 
+    See Also
+    --------
+    MelSpectrogram : The same frames, summed into bands.
+
     Examples
     --------
     >>> waves = np.random.default_rng(0).normal(size=(3, 8000))
@@ -88,48 +85,26 @@ class Spectrogram(FramedRepresentation):
     (3, 224, 224)
     """
 
-    def __init__(
-        self,
-        *,
-        sample_rate: int | None = None,
-        window: float | None = None,
-        hop: float | None = None,
-        fmin: float = 0.0,
-        fmax: float | None = None,
-        scale: str | None = None,
-        size: tuple[int, int] | None = (224, 224),
-        remove_dc: bool = True,
-        convention: str = "librosa",
-    ) -> None:
-        self.sample_rate = sample_rate
-        self.window = window
-        self.hop = hop
-        self.fmin = fmin
-        self.fmax = fmax
-        self.scale = scale
-        self.size = size
-        self.remove_dc = remove_dc
-        self.convention = convention
+    sample_rate: int | None = None
+    window: float | None = None
+    hop: float | None = None
+    fmin: float = 0.0
+    fmax: float | None = None
+    scale: str | None = None
+    size: tuple[int, int] | None = (224, 224)
+    remove_dc: bool = True
+    convention: str = "librosa"
+
+    _formula = staticmethod(spectrogram)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the clips' headers, and work out the settings that were not given."""
+        params = resolve_frames(*resolve_image(asdict(self), X))
+        eight_frames = self.convention == "matlab" and self.window is None
+        self.settings_ = SpectrogramSettings(**params, eight_frames=eight_frames)
+        return self
 
     def frequencies(self) -> np.ndarray:
         """Return the rows' frequencies in hertz."""
-        return np.fft.rfftfreq(self.n_fft_, 1 / self.sample_rate_)[self._rows(self.n_fft_)]
-
-    def _matrices(self, waves: list[np.ndarray]) -> list[torch.Tensor]:
-        if self.convention == "matlab" and self.window is None:
-            return [self._in_eight_frames(wave) for wave in waves]
-        return self._spectra(waves, self._magnitude(self.n_fft_))
-
-    def _in_eight_frames(self, wave: np.ndarray) -> torch.Tensor:
-        length = max(2, math.floor(len(wave) / 4.5))
-        n_fft = max(256, 1 << (length - 1).bit_length())
-        taper = torch.hamming_window(length, periodic=False)
-        hop = length - length // 2
-        return short_time([wave], taper, hop, n_fft, self._magnitude(n_fft), center=False)[0]
-
-    def _magnitude(self, n_fft: int) -> Callable[[torch.Tensor], torch.Tensor]:
-        return lambda power: power[:, self._rows(n_fft)].sqrt_()
-
-    def _rows(self, n_fft: int) -> slice:
-        first = min(math.ceil(self.fmin * n_fft / self.sample_rate_), n_fft // 2)
-        return slice(first, max(first, math.floor(self.fmax_ * n_fft / self.sample_rate_)) + 1)
+        n_fft = self.settings_.n_fft
+        return np.fft.rfftfreq(n_fft, 1 / self.sample_rate_)[band_bins(self.settings_, n_fft)]

@@ -1,24 +1,27 @@
 """VGGish embeddings over time, as an image."""
 
 import os
-from functools import cache, lru_cache
+from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import torch
 
 from .._downloads import fetch
-from .._files import file_digest
 from ..networks import (
+    FrozenNetwork,
     VGGishNetwork,
-    autocast,
     fill_network,
-    memory_advice,
+    load_frozen,
     pick_device,
+    pick_dtype,
     read_weights,
 )
-from ._base import Representation
-from ._filters import mel_edges, triangles
+from ._base import Representation, decibels
+from ._filters import HTK_KNEE, mel_edges, triangles
+from ._settings import ImageSettings, resolve_image
 from ._short_time import short_time
 
 _URL = "https://github.com/harritaylor/torchvggish/releases/download/v0.1/vggish-10086976.pth"
@@ -29,11 +32,17 @@ _LEAST_SAMPLES = (_PATCH - 1) * _HOP + _WINDOW
 _BATCH = 64  # patches
 
 
+@dataclass(frozen=True, kw_only=True)
+class VGGishSettings(ImageSettings):
+    patch_step: int = _PATCH // 2  # frames
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
 class VGGish(Representation):
     """The 128 values that the VGGish network gives for each 0.96 s of sound, at half overlap.
 
     Clips are resampled to 16 kHz, and those under 0.975 s are padded with zeros, so this suits
-    calls of a second or more. ``scale``, ``size`` and ``remove_dc`` are as in :class:`Spectrogram`.
+    calls of a second or more.
 
     Parameters
     ----------
@@ -42,10 +51,20 @@ class VGGish(Representation):
         downloaded at first use and checked by hash.
     sample_rate : int, optional
         The rate of bare waveforms.
+    scale : {None, "minmax", "db", "box"}, default=None
+        Leave the values, stretch each clip's to 0..255, convert to decibels, or stretch to 0..1000.
+    size : (int, int) or None, default=(224, 224)
+        The images' height and width. With None, each clip keeps its own matrix.
+    remove_dc : bool, default=True
+        Subtract each clip's mean, which tells of the recorder and not of the animal.
     precision : {"auto", "float32", "bfloat16"}, default="auto"
         With "auto", bfloat16 where the hardware has it natively.
     device : str, optional
         By default CUDA, else MPS, else the CPU.
+
+    References
+    ----------
+    Hershey and others (2017), CNN architectures for large-scale audio classification, ICASSP.
 
     Examples
     --------
@@ -53,47 +72,46 @@ class VGGish(Representation):
     (128, 2)
     """
 
-    def __init__(
-        self,
-        *,
-        weights: str | os.PathLike[str] | None = None,
-        sample_rate: int | None = None,
-        scale: str | None = None,
-        size: tuple[int, int] | None = (224, 224),
-        remove_dc: bool = True,
-        precision: str = "auto",
-        device: str | None = None,
-    ) -> None:
-        self.weights = weights
-        self.sample_rate = sample_rate
-        self.scale = scale
-        self.size = size
-        self.remove_dc = remove_dc
-        self.precision = precision
-        self.device = device
+    weights: str | os.PathLike[str] | None = None
+    sample_rate: int | None = None
+    scale: str | None = None
+    size: tuple[int, int] | None = (224, 224)
+    remove_dc: bool = True
+    precision: str = "auto"
+    device: str | None = None
 
-    def _resolve(self, durations: np.ndarray) -> None:
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the clips' headers and load the network; nothing is learned."""
+        pick_dtype(pick_device(self.device), self.precision)
+        size = resolve_image(asdict(self), X)[0]["size"]
         path = fetch(_URL, _CHECKSUM) if self.weights is None else Path(self.weights)
-        self.sample_rate_ = _RATE
-        self.digest_ = file_digest(path)
-        self.network_ = _network(path, self.digest_)
+        self.network_ = load_frozen(_read_network, path)
+        self.settings_ = VGGishSettings(
+            sample_rate=_RATE, remove_dc=self.remove_dc, scale=self.scale, size=size
+        )
+        return self
+
+    def _formula(self, waves: list[np.ndarray], settings: VGGishSettings) -> list[torch.Tensor]:
+        return vggish(waves, settings, self._frozen())
+
+    def _frozen(self) -> FrozenNetwork:
+        return FrozenNetwork(self.network_, self.device, self.precision)
 
     @staticmethod
     def _blank_network() -> torch.nn.Module:
         with torch.device("meta"):
             return VGGishNetwork()
 
-    def _matrices(self, waves: list[np.ndarray]) -> list[torch.Tensor]:
-        patches = [bands.T.unfold(0, _PATCH, _PATCH // 2).mT for bands in log_mel(waves)]
-        device = pick_device(self.device)
-        with torch.no_grad(), memory_advice(), autocast(device, self.precision):
-            # The shared network stays on the CPU, so that a pickle opens on any machine.
-            state = {key: value.to(device) for key, value in self.network_.state_dict().items()}
-            network = self._blank_network()
-            network.load_state_dict(state, assign=True)
-            batches = torch.cat(patches).to(device).split(_BATCH)
-            values = torch.cat([network(batch).float().cpu() for batch in batches])
-        return [matrix.T for matrix in values.split([len(p) for p in patches])]
+
+def vggish(
+    waves: list[np.ndarray], settings: VGGishSettings, network: FrozenNetwork
+) -> list[torch.Tensor]:
+    """Return each wave's embeddings, as a matrix of shape (128, patches)."""
+    patches = [bands.T.unfold(0, _PATCH, settings.patch_step).mT for bands in log_mel(waves)]
+    values = torch.cat([network(batch).float().cpu() for batch in torch.cat(patches).split(_BATCH)])
+    if settings.scale == "db":
+        values = decibels(values.square(), settings)
+    return [matrix.T for matrix in values.split([len(p) for p in patches])]
 
 
 def log_mel(waves: list[np.ndarray]) -> list[torch.Tensor]:
@@ -111,12 +129,12 @@ def log_mel(waves: list[np.ndarray]) -> list[torch.Tensor]:
 
 @cache
 def _filters() -> torch.Tensor:
-    edges, bins = mel_edges(64, 125, 7500, htk=True), np.fft.rfftfreq(_N_FFT, 1 / _RATE)
-    return torch.from_numpy(triangles(np.log1p(edges / 700), np.log1p(bins / 700))).float()
+    edges, bins = mel_edges(64, 125, 7500, HTK_KNEE), np.fft.rfftfreq(_N_FFT, 1 / _RATE)
+    mels = np.log1p(edges / HTK_KNEE), np.log1p(bins / HTK_KNEE)
+    return torch.from_numpy(triangles(*mels)).float()
 
 
-@lru_cache(maxsize=1)
-def _network(path: Path, digest: str) -> torch.nn.Module:
+def _read_network(path: Path) -> torch.nn.Module:
     network = VGGish._blank_network()
     fill_network(network, read_weights(path), f"{path} does not hold the weights of VGGish")
-    return network.eval().requires_grad_(False)
+    return network

@@ -68,7 +68,7 @@ def test_features_follow_the_seed_and_the_training_clips_but_not_labels(tones):
 def test_training_reads_a_bounded_number_of_clips(tones, monkeypatch):
     seen, prepare = [], _cdbn._prepare
     monkeypatch.setattr(_cdbn, "_MOST_CLIPS", 2)
-    monkeypatch.setattr(_cdbn, "_prepare", lambda power: seen.append(power) or prepare(power))
+    monkeypatch.setattr(_cdbn, "_prepare", lambda *given: seen.append(given) or prepare(*given))
     small(n_epochs=0).fit(tones)
     assert len(seen) == 2
 
@@ -77,7 +77,7 @@ def test_whitening_removes_the_likeness_of_neighbours():
     walk = np.random.default_rng(0).normal(size=(96, 155))
     radius = np.hypot(np.fft.fftfreq(96)[:, None], np.fft.fftfreq(155))
     smooth = np.fft.ifft2(np.fft.fft2(walk) / radius.clip(1e-3)).real
-    white = _cdbn.whiten(torch.tensor(smooth)).numpy()
+    white = _cdbn.whiten(torch.tensor(smooth), 0.4).numpy()
     assert np.corrcoef(smooth[2:].ravel(), smooth[:-2].ravel())[0, 1] > 0.4
     assert abs(np.corrcoef(white[2:].ravel(), white[:-2].ravel())[0, 1]) < 0.1
     assert white.std() == pytest.approx(1)

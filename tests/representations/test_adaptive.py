@@ -12,7 +12,7 @@ def test_a_knee_of_700_hertz_gives_librosas_htk_levels(tone):
     power = librosa.feature.melspectrogram(
         y=clip.samples - clip.samples.mean(),
         sr=5600,
-        n_fft=step.n_fft_,
+        n_fft=step.settings_.n_fft,
         win_length=256,
         hop_length=64,
         htk=True,

@@ -33,7 +33,7 @@ def test_the_full_matrix_matches_the_formula(n):
 
 def correlation(step, X):
     image = step.fit_transform(X)[0]
-    full = torch.from_numpy(step.set_params(size=None).transform(X)[0])[None, None]
+    full = torch.from_numpy(step.set_params(size=None).fit_transform(X)[0])[None, None]
     resized = torch.nn.functional.interpolate(full, image.shape, mode="bicubic", antialias=True)
     return np.corrcoef(image.ravel(), resized.numpy().ravel())[0, 1]
 

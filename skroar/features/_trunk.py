@@ -1,38 +1,34 @@
-"""Frozen torchvision networks: cut to the layers needed, built once and made quick."""
+"""Torchvision networks cut to the layers needed, and made quick."""
 
-import copy
 import threading
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import torch
-import xxhash
-from cachetools import LRUCache, cached
 from torch import fx, nn
 
-from .._files import file_digest
-from ..networks import Weights, build_network, seeded, weights_path
+from ..networks import Weights, build_network, load_frozen, seeded
 
-# For each network, what has been worked out from it: its digest, and a fast copy for each device.
-_derived: WeakKeyDictionary[nn.Module, dict[Any, Any]] = WeakKeyDictionary()
-_lock = threading.RLock()  # also held while tracing, which patches nn.Module
+_tracing = threading.Lock()  # tracing patches nn.Module
 
 
-def _frozen_key(name: str, weights: Weights, layers: tuple[str, ...] | None) -> tuple[Any, ...]:
-    if weights is None or weights == "imagenet":
-        return name, weights, layers
-    return name, file_digest(weights_path(name, weights)), layers
-
-
-@cached(LRUCache(4), key=_frozen_key, condition=threading.Condition())
-def frozen_network(
-    name: str, weights: Weights, layers: tuple[str, ...] | None
-) -> tuple[nn.Module, tuple[str, ...]]:
-    """Return a network cut after its last needed layer, and the layers' names."""
+def load_trunk(name: str, weights: Weights, layers: tuple[str, ...] | None) -> nn.Module:
+    """Return the shared network, cut after the last of these layers, which `layers_of` names."""
     if name.startswith(("vit", "swin")):
         raise ValueError(f"CNNFeatures needs a convolutional network, which {name} is not.")
+    source = weights if weights is None or weights == "imagenet" else Path(weights)
+    return load_frozen(_build_trunk, name, source, layers)
+
+
+def layers_of(trunk: Any) -> tuple[str, ...]:
+    """Name the layers whose maps a cut network returns."""
+    *_, output = trunk.graph.nodes
+    return tuple(output.args[0])
+
+
+def _build_trunk(name: str, weights: Weights, layers: tuple[str, ...] | None) -> nn.Module:
     with seeded(0, torch.device("cpu")):
         network = build_network(name, weights).eval().requires_grad_(False)
     layers = _early_layers(network) if layers is None else layers
@@ -42,7 +38,7 @@ def frozen_network(
             f"layers must name different modules of {name}, such as "
             f"{', '.join(map(repr, _blocks(network)))}; got {list(layers)}."
         )
-    return cut_network(network, layers), layers
+    return cut_network(network, layers)
 
 
 def _blocks(network: nn.Module) -> list[str]:
@@ -75,33 +71,13 @@ def cut_network(network: nn.Module, layers: Sequence[str]) -> nn.Module:
     """Keep only what these layers need; the result returns a dict of their maps."""
     from torchvision.models.feature_extraction import create_feature_extractor
 
-    with _lock:
+    with _tracing:
         traced = create_feature_extractor(network, list(layers), suppress_diff_warning=True).eval()
     return fx.GraphModule(traced, traced.graph).eval()
 
 
-def weights_digest(network: nn.Module) -> bytes:
-    """Return a hash of the weights."""
-    with _lock:
-        derived = _derived.setdefault(network, {})
-        if "digest" not in derived:
-            content = b"".join(t.cpu().numpy().tobytes() for t in network.state_dict().values())
-            derived["digest"] = xxhash.xxh3_128_digest(content)
-        return derived["digest"]
-
-
-def fast_copy(network: Any, device: torch.device) -> nn.Module:
-    """Return a copy on ``device`` with batch norm folded in, which takes one-channel images."""
-    with _lock:
-        derived = _derived.setdefault(network, {})
-        if device not in derived:
-            fast = copy.deepcopy(network).eval().requires_grad_(False)
-            _simplify(fast)
-            derived[device] = fast.to(device, memory_format=torch.channels_last)
-        return derived[device]
-
-
-def _simplify(network: fx.GraphModule) -> None:
+def simplify(network: Any) -> nn.Module:
+    """Fold batch norm into a cut network, and let it take images of one channel."""
     graph = network.graph
     modules = {n: network.get_submodule(n.target) for n in graph.nodes if n.op == "call_module"}
     for node, norm in modules.items():
@@ -130,3 +106,4 @@ def _simplify(network: fx.GraphModule) -> None:
         with graph.inserting_after(maps):
             output.replace_input_with(maps, graph.call_method("clone", (maps,)))
     network.recompile()
+    return network.to(memory_format=torch.channels_last)
