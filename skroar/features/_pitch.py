@@ -39,7 +39,7 @@ def _contour(wave: np.ndarray, settings: PitchSettings) -> np.ndarray:
 
     rate = settings.sample_rate
     length, hop = round(settings.window * rate), max(1, round(settings.hop * rate))
-    track = getattr(librosa, settings.method)(
+    track: Any = (librosa.pyin if settings.method == "pyin" else librosa.yin)(
         wave, fmin=settings.fmin, fmax=settings.fmax, sr=rate, frame_length=length, hop_length=hop
     )
     pitch = track[0] if settings.method == "pyin" else track

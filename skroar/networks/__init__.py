@@ -2,7 +2,8 @@
 
 from ._cdbn import CDBN
 from ._device import autocast, memory_advice, pick_device, pick_dtype, present_device, seeded
-from ._encoder import Encoder, setting
+from ._encoder import Encoder as Encoder
+from ._encoder import setting
 from ._frozen import FrozenNetwork, load_frozen
 from ._music_cnn import load_music_cnn
 from ._pretrained import (
@@ -21,7 +22,6 @@ from ._vggish import VGGishNetwork
 __all__ = [
     "CDBN",
     "Batches",
-    "Encoder",
     "FrozenNetwork",
     "Images",
     "VGGishNetwork",

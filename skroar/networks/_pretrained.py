@@ -58,8 +58,8 @@ def build_network(name: str, weights: Weights = "imagenet") -> nn.Module:
 
 def fill_network(network: nn.Module, state: dict[str, torch.Tensor], complaint: str) -> None:
     """Give a blank network copies of the tensors in ``state``, or raise ``complaint``."""
-    own = {}
-    for key, blank in network.state_dict().items():
+    own = network.state_dict()  # which has the layers' versions, and MNASNet insists on those
+    for key, blank in own.items():
         counter = torch.tensor(0) if key.endswith("num_batches_tracked") else None
         value = state.get(key, counter)
         if value is None or value.numel() != blank.numel() or value.shape[:1] != blank.shape[:1]:

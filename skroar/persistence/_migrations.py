@@ -10,6 +10,7 @@ Write a value that the old code took for granted out in full here. An imported c
 from collections.abc import Callable
 from typing import Any
 
+from ._format1_settings import ENCODER_REWRITES
 from ._parts import Foreign, Part, map_parts
 
 FORMAT = 2
@@ -29,6 +30,7 @@ def _voter(part: Part) -> Part:
 
 # By the name in the old file. A user's subclass gets the rewrite of its registered base.
 _REWRITES_OF_FORMAT_1: dict[str, Callable[[Any], Any]] = {
+    **ENCODER_REWRITES,
     "skroar.audio.Clips": lambda old: old.state["sources"],
     "skroar.model_selection.LeaveOneBoutOut": _from_attributes,
     "skroar.model_selection.LeaveOneDayOut": _from_attributes,

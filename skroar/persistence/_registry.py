@@ -11,8 +11,8 @@ from numpy import ndarray
 
 from ._entry import Entry, Estimator
 
-_RATE: dict[str, Any] = {"sample_rate_": Integral}
-_FRAMED = _RATE | {"fmax_": Real, "window_": Real, "hop_": Real, "n_fft_": Integral}
+_ENCODER: dict[str, Any] = {"settings_": object}
+_NETWORK = _ENCODER | {"network_": dict}
 _CLASSES: dict[str, Any] = {"classes_": ndarray}
 _COLUMNS = _CLASSES | {"n_features_in_": Integral}
 _NAMED = {"feature_names_in_": ndarray}
@@ -21,32 +21,35 @@ _STEPS = ("steps", "memory")
 
 # Objects, which are built from their parameters and given their state.
 PARTS = [
-    Entry("skroar.representations.Spectrogram", _FRAMED),
-    Entry("skroar.representations.MelSpectrogram", _FRAMED),
-    Entry("skroar.representations.LMSpectrogram", _FRAMED),
-    Entry("skroar.representations.MFCC", _FRAMED),
-    Entry("skroar.representations.AdaptiveSpectrogram", _FRAMED),
-    Entry("skroar.representations.Stockwell", _RATE | {"fmax_": Real}),
-    Entry("skroar.representations.VGGish", _RATE | {"digest_": str, "network_": dict}),
-    Entry(
-        "skroar.features.PitchContour",
-        _RATE | {"fmin_": Real, "fmax_": Real, "window_": Real, "hop_": Real},
-    ),
+    Entry("skroar.representations.Spectrogram", _ENCODER),
+    Entry("skroar.representations.MelSpectrogram", _ENCODER),
+    Entry("skroar.representations.LMSpectrogram", _ENCODER),
+    Entry("skroar.representations.MFCC", _ENCODER),
+    Entry("skroar.representations.AdaptiveSpectrogram", _ENCODER),
+    Entry("skroar.representations.Stockwell", _ENCODER),
+    Entry("skroar.representations.VGGish", _NETWORK),
+    Entry("skroar.features.PitchContour", _ENCODER),
     Entry("skroar.features.FDAP", {"n_features_out_": Integral}),
     Entry("skroar.features.SummaryFeatures", {"n_features_out_": Integral, "n_rows_": Integral}),
     Entry(
         "skroar.features.CNNFeatures",
-        {
-            "representation_": Estimator | None,
-            "image_shape_": list,
-            "layers_": list,
-            "network_": dict,
-        },
+        _NETWORK | {"representation_": Estimator | None, "image_shape_": list},
     ),
-    Entry("skroar.features.MusicCNNFeatures", {"checksum_": str, "n_maps_": Integral}),
+    Entry("skroar.features.MusicCNNFeatures", _ENCODER | {"checksum_": str, "n_maps_": Integral}),
+    Entry("skroar.features.CDBNFeatures", _NETWORK | {"mel_": Estimator, "n_maps_": Integral}),
     Entry(
-        "skroar.features.CDBNFeatures", {"mel_": Estimator, "network_": dict, "n_maps_": Integral}
+        "skroar.settings.Spectrogram", at="skroar.representations._spectrogram:SpectrogramSettings"
     ),
+    Entry("skroar.settings.Mel", at="skroar.representations._mel:MelSettings"),
+    Entry("skroar.settings.LM", at="skroar.representations._log_mel:LMSettings"),
+    Entry("skroar.settings.MFCC", at="skroar.representations._mfcc:MFCCSettings"),
+    Entry("skroar.settings.Adaptive", at="skroar.representations._adaptive:AdaptiveSettings"),
+    Entry("skroar.settings.Stockwell", at="skroar.representations._stockwell:StockwellSettings"),
+    Entry("skroar.settings.VGGish", at="skroar.representations._vggish:VGGishSettings"),
+    Entry("skroar.settings.Pitch", at="skroar.features._pitch:PitchSettings"),
+    Entry("skroar.settings.CNN", at="skroar.features._maps:CNNSettings"),
+    Entry("skroar.settings.MusicCNN", at="skroar.features._music_cnn:MusicCNNSettings"),
+    Entry("skroar.settings.CDBN", at="skroar.features._cdbn:CDBNSettings"),
     Entry(
         "skroar.classifiers.RidgeDiscriminant",
         _COLUMNS
