@@ -28,6 +28,13 @@ def _voter(part: Part) -> Part:
     return part
 
 
+def _shrunk_lda(part: Part) -> Part:
+    """Format 1 held all the attributes of scikit-learn's discriminant, of which these predict."""
+    kept = ("classes_", "coef_", "intercept_", "n_features_in_", "feature_names_in_")
+    part.state = {name: value for name, value in part.state.items() if name in kept}
+    return _voter(part)
+
+
 # By the name in the old file. A user's subclass gets the rewrite of its registered base.
 _REWRITES_OF_FORMAT_1: dict[str, Callable[[Any], Any]] = {
     **ENCODER_REWRITES,
@@ -36,7 +43,7 @@ _REWRITES_OF_FORMAT_1: dict[str, Callable[[Any], Any]] = {
     "skroar.model_selection.LeaveOneDayOut": _from_attributes,
     "skroar.model_selection.OneVsRestSplit": _from_attributes,
     "skroar.presets._voters.CalibratedSVM": _voter,
-    "skroar.presets._voters.ShrunkLDA": _voter,
+    "skroar.presets._voters.ShrunkLDA": _shrunk_lda,
     "sklearn.frozen.FrozenEstimator": _from_attributes,
     "sklearn.frozen._frozen.FrozenEstimator": _from_attributes,
     "sklearn.pipeline.FeatureUnion": _from_attributes,

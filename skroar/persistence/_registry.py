@@ -93,13 +93,9 @@ PARTS = [
     ),
     Entry(
         "skroar.presets.ShrunkLDA",
-        _COLUMNS
-        | dict.fromkeys(["priors_", "means_", "covariance_", "coef_", "intercept_"], ndarray),
-        optional=_NAMED
-        | dict.fromkeys(["solver", "priors", "n_components", "store_covariance", "tol"], object)
-        | dict.fromkeys(["covariance_estimator", "_max_components", "_n_features_out"], object),
-        at="skroar.presets._voters:ShrunkLDA",
-        needs_sklearn=True,
+        _COLUMNS | {"coef_": ndarray, "intercept_": ndarray},
+        optional=_NAMED,
+        at="skroar.presets._lda:ShrunkLDA",
     ),
     Entry("skroar.pipeline.GroupedPipeline", params=_STEPS),
     # These hold other estimators and nothing of their own, so they tie no file to scikit-learn.

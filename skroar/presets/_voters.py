@@ -13,7 +13,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._checks import check_positive
 from .._groups import find_groups, pack_groups, split_folds
-from ._lda import ShrunkLDA as ShrunkLDA  # format-1 files look for it here
 
 _N_FOLDS = 5
 
