@@ -1,85 +1,113 @@
-"""Calls from a folder, and facts from the names of files."""
+"""The calls in a table, or in a folder of recordings and tables."""
 
+import mimetypes
 import re
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
-from ._grids import is_selection_table
-from ._recordings import is_audio, walk
-from ._rows import MEASURES, Row
-from ._tables import TableReader
-from ._values import trim
+from ._formats import TABLE_SUFFIXES, Options, holds_marks, read_table, read_text
+from ._labels import label_by_folder
+from ._recordings import Recordings, is_audio, walk
+from ._rows import Row
+
+_BACKUP = re.compile(r"(?:\.(?:bak|old|orig|tmp)|~)$", re.IGNORECASE)
+_STARTS = re.compile(r'(?:start|onset|begin)\w*["=:> ]+\d+\.\d', re.IGNORECASE)
+_TWO_NUMBERS = re.compile(r"(?:^|[\t,;])\W*\d[\d.,:]*[\s,;|\"]+\d", re.MULTILINE)
 
 
-def read_folder(folder: Path, tables: TableReader) -> list[Row]:
-    """Return the calls in the folder's selection tables or, if it has none, its audio files."""
-    files = list(walk(folder))
-    sounds = [path for path in files if is_audio(path)]
-    texts = [path for path in files if path.suffix.lower() == ".txt" and path.is_file()]
-    selections = [path for path in texts if is_selection_table(path)]
-    if not sounds and not selections:
-        raise ValueError(f"There are no audio files or selection tables in {folder}.")
-
-    rows = [row for path in selections for row in tables.read(path)]
-    _mark_repeats(rows)
-    marked = {row.cells.get("path") for row in rows}
-    for path in selections + [p for p in texts if selections and p.stat().st_size == 0]:
-        with suppress(ValueError):  # a table with no rows says that its recording has no calls
-            marked.add(tables.recordings.of_table(path))
-
-    for path in sounds:
-        if str(path) in marked:
-            continue
-        rows.append(row := Row("", cells={"path": str(path)}))
-        if selections and tables.labelled:
-            row.faults.append("other recordings here have selection tables, and this one has none")
-        elif tables.needs_labels and path.parent == folder:
-            row.faults.append(
-                "it has no label. Put it in a folder named for its animal, or give a pattern "
-                "such as '{label}_*'"
-            )
-        elif tables.needs_labels:
-            row.cells["label"] = trim(path.relative_to(folder).parts[0])
+def read_file(path: Path, recordings: Recordings, options: Options) -> list[Row]:
+    """Return a table's calls, with their recordings. If all of it is at fault, one row says why."""
+    try:
+        rows = read_table(path, options)
+        if rows and rows[0].written is None:
+            own = recordings.of_table(path)
+            for row in rows:
+                row.path = own
+        else:
+            recordings.find(rows, path)
+    except (ValueError, OSError) as error:
+        return [Row(str(path), faults=[str(error)])]
     return rows
 
 
-def _mark_repeats(rows: list[Row]) -> None:
-    """Find the calls that two tables list, as when a table has been copied."""
-    seen: dict[tuple[object, ...], Row] = {}
-    for row in rows:
-        if not row.faults:
-            first = seen.setdefault(tuple(map(row.cells.get, ("path", *MEASURES[:3]))), row)
-            if first.source != row.source:
-                row.faults.append(f"the same call is in {first.place}")
+def read_folder(
+    folder: Path, recordings: Recordings, options: Options
+) -> tuple[list[Row], list[Path]]:
+    """Return the calls that a folder's tables mark, and the recordings that none speaks of.
+
+    If there are no tables, each recording is a call.
+    """
+    files = list(walk(folder))
+    sounds = [path for path in files if is_audio(path)]
+    tables, others = _find_tables(files, recordings, options)
+    if not sounds and not tables:
+        raise ValueError(f"There are no audio files or selection tables in {folder}.")
+    if not tables:
+        if notes := [path for path in others if path.stat().st_size]:
+            warnings.warn(
+                f"{notes[0]} is named like a recording but holds no table of calls, so that "
+                f"recording is taken whole. Files like it: {len(notes)}.",
+                stacklevel=3,
+            )
+        rows = [Row("", path=str(path)) for path in sounds]
+        if options.needs_labels:
+            label_by_folder(rows, folder)
+        return rows, []
+
+    tables = sorted({*tables, *others}, key=lambda path: path.parts)
+    rows = [
+        row
+        for path in tables
+        if not _is_empty(path)
+        for row in read_file(path, recordings, options)
+    ]
+    marked = {row.path for row in rows}
+    for path in tables:
+        with suppress(ValueError):  # a table with no rows says that its recording has no calls
+            marked.add(recordings.of_table(path))
+    return rows, [path for path in sounds if str(path) not in marked]
 
 
-class NamePattern:
-    """A template such as ``{label}/{day}_*.wav``, matched against the end of a path."""
+def _find_tables(
+    files: list[Path], recordings: Recordings, options: Options
+) -> tuple[list[Path], list[Path]]:
+    """Return the tables, and the empty files and prose that are named as a table would be."""
+    tables: list[Path] = []
+    others: list[Path] = []
+    for path in files:
+        if is_audio(path) or _BACKUP.search(path.name) or not path.is_file():
+            continue
+        is_named = bool(recordings.named_like(path))
+        if path.suffix.lower() not in TABLE_SUFFIXES:
+            tables += [path] if is_named and _may_hold_marks(path, options) else []
+        elif holds_marks(path, options):
+            tables.append(path)
+        elif is_named:
+            is_table = _has_numbers(path) or "birdnet" in path.name.casefold()
+            (tables if is_table else others).append(path)
+    return tables, others
 
-    def __init__(self, template: str) -> None:
-        self.template = template
-        self.fields = re.findall(r"\{(\w+)\}", template)
-        advice = f"pattern must read like '{{label}}/{{day}}_*.wav'; got {template!r}"
-        if not self.fields or {"path", *MEASURES} & {*self.fields}:
-            raise ValueError(f"{advice}. It can't set path, start, end, channel or a band.")
-        pieces = []
-        for piece in re.split(r"(\{\w+\}|\*\*/|\*)", template.replace("\\", "/")):
-            if piece.startswith("{") and piece[1:-1] in self.fields:
-                group, again = f"(?P<{piece[1:-1]}>[^/]+?)", f"(?P={piece[1:-1]})"
-                pieces.append(again if group in pieces else group)
-            else:
-                pieces.append({"*": "[^/]*", "**/": "(?:[^/]+/)*"}.get(piece, re.escape(piece)))
-        try:
-            self._regex = re.compile(rf"(?:^|/){''.join(pieces)}(?:\.\w+)?$", re.IGNORECASE)
-        except re.error as error:
-            raise ValueError(f"{advice}: {error.msg}.") from None
 
-    def fill(self, row: Row, folder: Path | None) -> None:
-        """Set the row's fields from its path. Only the part below ``folder`` counts."""
-        path = Path(row.cells["path"])
-        if folder is not None and path.is_relative_to(folder):
-            path = path.relative_to(folder)
-        if match := self._regex.search(path.as_posix()):
-            row.cells.update({name: trim(text) for name, text in match.groupdict().items()})
-        else:
-            row.faults.append(f"{path} doesn't fit the pattern {self.template!r}")
+def _may_hold_marks(path: Path, options: Options) -> bool:
+    """Tell marks under an unusual suffix from the pictures and metadata beside a recording."""
+    if path.suffix.lower() in (".json", ".xml", ".yaml", ".yml"):
+        return len(_STARTS.findall(_head(path))) > 1
+    kind = mimetypes.guess_type(path.name)[0] or "text"
+    return kind.startswith("text") and holds_marks(path, options, names_files=False)
+
+
+def _head(path: Path) -> str:
+    with path.open("rb") as file:
+        return read_text(file.read(8192))
+
+
+def _is_empty(path: Path) -> bool:
+    return path.stat().st_size < 16 and not read_text(path.read_bytes()).strip()
+
+
+def _has_numbers(path: Path) -> bool:
+    """Tell a table, readable or not, from the notes that people keep beside a recording."""
+    if path.suffix.lower() != ".txt":
+        return not _is_empty(path)
+    return bool(_TWO_NUMBERS.search(_head(path)))

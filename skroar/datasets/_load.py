@@ -2,28 +2,31 @@
 
 import codecs
 import os
-import unicodedata
 import warnings
-from datetime import timedelta, tzinfo
-from functools import cache
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from .._checks import NOBODY, check_choice, check_positive
+from .._checks import check_choice, check_positive
 from .._times import BOUT_GAP
-from ..audio import AudioError, Header, Stretch, read_header
-from ._folders import NamePattern, read_folder
-from ._grouping import add_groups, separate_restarting_bouts
-from ._headers import MEANINGS, Columns
+from ._faults import check_audio, check_repeats, find_near_twins, report
+from ._folders import read_file, read_folder
+from ._formats import MEANINGS, Chosen, Options
+from ._grouping import (
+    add_bouts,
+    add_times,
+    find_mixed_clocks,
+    separate_restarting_bouts,
+    time_by_recordings,
+)
+from ._labels import check_label
+from ._patterns import NamePattern
 from ._recordings import Recordings, is_audio
 from ._rows import MEASURES, TEXTS, Row
-from ._stamps import as_zone, on_one_clock, read_stamps, time_from_name
-from ._tables import TableReader
+from ._stamps import as_zone, read_stamps
 from ._values import as_column, as_name, as_text_column
 
-_MOST_FAULTS = 100  # listed in one message
 _ORDER = ("path", "label", "day", "bout", "time", *MEASURES)
 
 
@@ -31,7 +34,7 @@ def load_calls(
     source: str | os.PathLike[str],
     *,
     labelled: bool = True,
-    columns: Columns | None = None,
+    columns: Chosen | None = None,
     pattern: str | None = None,
     audio: str | os.PathLike[str] | None = None,
     band: bool = False,
@@ -41,22 +44,25 @@ def load_calls(
     max_gap: float = BOUT_GAP,
     sheet: str | None = None,
     encoding: str | None = None,
+    allow_labels: Collection[str] = (),
     on_error: str = "raise",
 ) -> pd.DataFrame:
-    """Read a table of calls, checking every row against the header of its audio file.
+    """Read a table of calls, checking that every one can be read from its audio file.
 
     Parameters
     ----------
     source : str or path
-        A CSV, TSV or xlsx table, with paths relative to itself; a Raven selection table or an
-        Audacity label file; a folder of such files and their recordings; a folder that holds a
-        ``calls.csv``, or a folder for each animal; or one audio file.
+        A CSV, TSV or xlsx table, with paths relative to itself; the marks or results of Raven,
+        Audacity, Praat, Sonic Visualiser, Kaleidoscope, warbleR or BirdNET; a folder of such
+        files and their recordings; a folder that holds a ``calls.csv``, or a folder for each
+        animal; or one audio file.
     labelled : bool, default=True
         Whether every call must name its animal. If False, blank and "unknown" labels become
         missing values, and the names of folders are not taken for labels.
     columns : dict, optional
         Your own headers, as in ``{"path": "Recording", "label": "Lion"}``. The keys are the
-        columns listed below, and ``date``. None in place of a header means "there is none".
+        columns listed below, ``date`` and ``duration``. None in place of a header means "there
+        is none". For a TextGrid, ``label`` names a tier.
     pattern : str, optional
         Takes columns from the end of each path, as in ``"{label}/{day}/{bout}_*.wav"``.
     audio : str or path, optional
@@ -64,18 +70,20 @@ def load_calls(
     band : bool, default=False
         Fill ``low`` and ``high`` from each selection's box, so that only that band is heard.
     time_zone : str, optional
-        The local zone, such as ``"Africa/Harare"`` or ``"UTC+2"``. AudioMoth names and times
-        that state a zone are converted to it; other times are taken to be local already.
+        The local zone, such as ``"Africa/Harare"`` or ``"UTC+2"``. Times that state a zone,
+        in a cell, a name or a header, are converted to it; others are taken to be local already.
     date_order : {"dmy", "mdy"}, optional
         How to read ``03/04/2020``, where no other date settles it.
     day_start : float, optional
-        The hour at which a derived ``day`` turns over. By default, the quietest hour.
+        The hour at which a derived ``day`` turns over. By default, noon.
     max_gap : float, default=60
         The most seconds between the starts of neighbouring calls in a derived ``bout``.
     sheet : str, optional
         The sheet to read, if several in a workbook list calls.
     encoding : str, optional
-        The encoding of text that is not Unicode, such as ``"cp1252"``.
+        The encoding of text that is neither Unicode nor Windows-1252, such as ``"cp1251"``.
+    allow_labels : list of str, optional
+        Labels that are animals' names, though they read as doubt, such as ``"None"``.
     on_error : {"raise", "skip"}, default="raise"
         With "skip", bad rows and files are left out, counted in one warning, and listed with
         their causes in ``calls.attrs["skipped"]``.
@@ -91,6 +99,10 @@ def load_calls(
     ------
     ValueError
         One error for all bad rows and files, each with its cause.
+
+    See Also
+    --------
+    save_calls : Write such a table.
 
     Examples
     --------
@@ -118,33 +130,47 @@ def load_calls(
         path /= "calls.csv"
     folder = path if path.is_dir() else None
 
-    recordings = Recordings(folder if audio is None else _locate(audio))
-    needs_labels = labelled and not (names and "label" in names.fields)
-    tables = TableReader(recordings, columns or {}, labelled, needs_labels, encoding, sheet)
+    recordings = Recordings(folder if audio is None else _locate(audio), is_given=audio is not None)
+    named = names is not None and "label" in names.fields
+    chosen = {**(columns or {}), **({"label": None} if named else {})}
+    options = Options(chosen, labelled and not named, encoding, sheet)
+    unmarked: list[Path] = []
     if folder is not None:
-        rows = read_folder(folder, tables)
+        rows, unmarked = read_folder(folder, recordings, options)
     else:
-        rows = [Row("", cells={"path": str(path)})] if is_audio(path) else tables.read(path)
+        rows = [Row("", path=str(path))] if is_audio(path) else read_file(path, recordings, options)
 
+    allowed = set(map(as_name, [allow_labels] if isinstance(allow_labels, str) else allow_labels))
     for row in rows:
-        if names and "path" in row.cells:
+        if names and row.path is not None:
             names.fill(row, folder)
-        _check_label(row, labelled)
+        check_label(row, labelled, allowed)
     if band:
         _use_boxes(rows)
-    _check_audio(rows)
-    doubts = read_stamps(rows, date_order) or _set_times(rows, zone, labelled)
-    doubts += _find_near_twins(rows) if labelled else []
-    skipped = _report(rows, doubts, on_error)
+    check_audio(rows)
+    check_repeats(rows)
+    doubts = read_stamps(rows, date_order)
+    # Times from cells are the user's own, and those from recordings matter only for grouping.
+    grouped = all(row.texts.get("day") and row.texts.get("bout") for row in rows if not row.faults)
+    needs_times = any(row.time for row in rows) or (labelled and not grouped)
+    time_by_recordings(rows)
+    doubts += find_mixed_clocks(rows) if zone is None and needs_times else []
+    doubts += find_near_twins(rows) if labelled else []
+    skipped = report(rows, doubts, on_error)
+    _warn_of_unmarked(unmarked, rows, labelled)
 
-    calls = _as_frame([row for row in rows if not row.faults], labelled)
+    good = [row for row in rows if not row.faults]
+    calls = _as_frame(good, labelled)
+    add_times(calls, [row.time for row in good], zone, day_start)
+    add_bouts(calls, max_gap)
     if names and {"day", "bout"} <= {*names.fields} and len(calls):
         separate_restarting_bouts(calls)
-    add_groups(calls, day_start, max_gap)
     calls = calls[
         [name for name in _ORDER if name in calls] + [c for c in calls if c not in _ORDER]
     ]
-    calls.attrs["skipped"] = skipped
+    calls.attrs.update(skipped=skipped, n_unmarked=len(unmarked))
+    if sequence := _raven_sequence(good):
+        calls.attrs["sequence"] = sequence
     return calls.copy()
 
 
@@ -155,125 +181,41 @@ def _locate(source: str | os.PathLike[str]) -> Path:
     return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
 
-def _check_label(row: Row, labelled: bool) -> None:
-    label = as_name(row.cells.get("label", ""))
-    if not NOBODY.fullmatch(label):
-        return
-    if labelled and ("label" in row.cells or not row.faults):
-        row.faults.append(
-            f"its label is {repr(label) if label else 'blank'}, and each call to learn from must "
-            "name its animal (labelled=False loads calls to identify)"
-        )
-    elif label:
-        row.cells["label"] = ""
-
-
 def _use_boxes(rows: list[Row]) -> None:
-    boxed = [row.cells for row in rows if {"box_low", "box_high"} & row.cells.keys()]
+    boxed = [row.measures for row in rows if {"box_low", "box_high"} & row.measures.keys()]
     if not boxed and any(not row.faults for row in rows):
         raise ValueError("band=True needs selections with frequencies, and these have none.")
-    for cells in boxed:
-        cells.update(low=cells.get("box_low"), high=cells.get("box_high"))
+    for measures in boxed:
+        measures.update(low=measures.get("box_low"), high=measures.get("box_high"))
 
 
-def _check_audio(rows: list[Row]) -> None:
-    @cache
-    def header_or_fault(path: str) -> Header | str:
-        try:
-            return read_header(path)
-        except AudioError as error:
-            return str(error)
-
-    for row in rows:
-        if "path" not in row.cells:
-            continue
-        header = header_or_fault(row.cells["path"])
-        try:
-            if isinstance(header, str):
-                row.faults.append(header)
-            elif not row.faults or None not in map(row.cells.get, ("start", "end")):
-                Stretch(row.cells["path"], *map(row.cells.get, Stretch._fields[1:])).locate(header)
-        except AudioError as error:
-            row.faults.append(str(error))
-
-
-def _set_times(rows: list[Row], zone: tzinfo | None, labelled: bool) -> list[str]:
-    """Time calls by their files' names where no column does, and put all on one clock."""
-    good = [row for row in rows if not row.faults]
-    began = cache(time_from_name)
-    times = [row.cells.get("time") for row in good]
-    if not any(times):
-        for i, row in enumerate(good):
-            if start := began(row.cells["path"]):
-                times[i] = start + timedelta(seconds=row.cells.get("start") or 0)
-    local = on_one_clock(times, zone)
-    if local is not None:
-        for row, time in zip(good, local, strict=True):
-            row.cells.update({"time": time} if time else {})
-        return []
-    grouped = all(row.cells.get("day") and row.cells.get("bout") for row in good)
-    if (grouped or not labelled) and not any(row.cells.get("time") for row in good):
-        return []  # nothing depends on the names' times
-    places = {bool(t.tzinfo): row.place for row, t in zip(good, times, strict=True) if t}
-    return [
-        f"{places[True]} is timed in UTC or another stated zone, as AudioMoth's files are, and "
-        f"{places[False]} in local time. Give the local zone, as in time_zone='Africa/Harare'."
-    ]
-
-
-def _find_near_twins(rows: list[Row]) -> list[str]:
-    """Find names that differ only in case or spacing, which would part one animal or group."""
-    doubts = []
-    for column in ("label", "bout", "day"):
-        spellings: dict[str, dict[str, Row]] = {}
-        for row in rows:
-            name = as_name(row.cells.get(column, ""))
-            if not NOBODY.fullmatch(name):
-                plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
-                spellings.setdefault("".join(plain.split()), {}).setdefault(name, row)
-        for twins in spellings.values():
-            if len(twins) > 1:
-                listed = " and ".join(f"{name!r} ({row.place})" for name, row in twins.items())
-                doubts.append(
-                    f"The {column}s {listed} differ only in case, spacing or a full stop. Spell "
-                    "them alike if they are the same, or rename one."
-                )
-    return doubts
-
-
-def _report(rows: list[Row], doubts: list[str], on_error: str) -> list[str]:
-    """Raise or warn, and return the bad rows. Skipping rows can't settle ``doubts``."""
-    bad = [row.describe() for row in rows if row.faults]
-    count = f"{len(bad)} of {len(rows)} rows and files"
-    if doubts or (bad and (on_error == "raise" or len(bad) == len(rows))):
-        lines = doubts + ([f"{count} can't be used:"] if len(bad) > 1 else [])
-        lines += [f"  {line}" if len(bad) > 1 else line for line in bad[:_MOST_FAULTS]]
-        lines += [f"  ... and {len(bad) - _MOST_FAULTS} more."] * (len(bad) > _MOST_FAULTS)
-        if on_error == "raise" and 0 < len(bad) < len(rows):
-            lines.append("Correct what is listed, or leave it out with on_error='skip'.")
-        raise ValueError("\n".join(lines))
-    if bad:
+def _warn_of_unmarked(unmarked: list[Path], rows: list[Row], labelled: bool) -> None:
+    """Warn of recordings that are left out, unless marking some of a folder's explains it."""
+    if labelled:
+        marked_folders = {Path(path).parent for path in {row.path for row in rows} if path}
+        unmarked = [path for path in unmarked if path.parent not in marked_folders]
+    if unmarked:
         warnings.warn(
-            f"Skipped {count}, listed in calls.attrs['skipped']. The first is {bad[0]}",
+            f"Left out {len(unmarked)} of the recordings, starting with {unmarked[0]}: others "
+            "here have tables of marks, and these have none.",
             stacklevel=3,
         )
-    return bad
+
+
+def _raven_sequence(rows: list[Row]) -> dict[str | None, float | None]:
+    """Return where each recording begins, if the calls come from one Raven sequence of files."""
+    starts = {row.path: row.sequence_start for row in rows}
+    return starts if any(starts.values()) and len({row.source for row in rows}) == 1 else {}
 
 
 def _as_frame(rows: list[Row], labelled: bool) -> pd.DataFrame:
-    names = dict.fromkeys(["path", *["label"] * labelled, *(k for row in rows for k in row.cells)])
+    table = {"path": pd.Series([row.path for row in rows], dtype=str)}
+    for name in dict.fromkeys(name for row in rows for name in row.measures):
+        values = [row.measures.get(name) for row in rows]
+        whole = name == "channel" and None not in values
+        table[name] = pd.Series(values, dtype=int if whole else float)
     marks = [row.decimal_mark for row in rows]
-    table = {}
-    for name in names:
-        typed = name == "time" or name in MEASURES
-        cells: list[Any] = [row.cells.get(name, None if typed else "") for row in rows]
-        if name == "path":
-            table[name] = pd.Series(cells, dtype=str)
-        elif name == "time":
-            table[name] = pd.Series(cells, dtype="datetime64[us]")
-        elif typed:
-            whole = name == "channel" and None not in cells
-            table[name] = pd.Series(cells, dtype=int if whole else float)
-        else:
-            table[name] = as_text_column(cells) if name in TEXTS else as_column(cells, marks)
+    for name in dict.fromkeys([*["label"] * labelled, *(k for row in rows for k in row.texts)]):
+        cells = [row.texts.get(name, "") for row in rows]
+        table[name] = as_text_column(cells) if name in TEXTS else as_column(cells, marks)
     return pd.DataFrame(table)

@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
-from itertools import accumulate
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,9 @@ import pandas as pd
 
 from .._files import atomic_write
 from .._groups import column
-from ..audio import read_header
-from ._headers import simplify
+from ..audio import AudioError, read_header
+from ._formats import key_of
+from ._recordings import is_audio, walk
 from ._rows import MEASURES, TEXTS
 from ._values import FORMULA, is_altered
 
@@ -20,7 +20,13 @@ _SHOWN_AS_IS = re.compile(r"0|[1-9]\d{0,10}")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
-def save_calls(table: pd.DataFrame, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+def save_calls(
+    table: pd.DataFrame,
+    path: str | os.PathLike[str],
+    overwrite: bool = False,
+    *,
+    sequence: Iterable[str | os.PathLike[str]] | None = None,
+) -> None:
     """Write a table of calls that `load_calls` can read back. It is written whole or not at all.
 
     Parameters
@@ -32,10 +38,18 @@ def save_calls(table: pd.DataFrame, path: str | os.PathLike[str], overwrite: boo
         or ``007``, gets an apostrophe in front, which `load_calls` removes. Paths inside the
         table's folder are written relative to it.
 
-        A ``.txt`` name writes a Raven selection table. If the calls lie in several files, open
-        those in Raven as one sequence, in order of their paths.
+        A ``.txt`` name writes a Raven selection table. If the calls lie in several files, its
+        times run on through a ``sequence`` of files.
     overwrite : bool, default=False
         Whether to replace an existing file.
+    sequence : list of paths, optional
+        The files that you will open in Raven as one sequence, in order. By default, the sequence
+        that `load_calls` read the calls from, or else all the recordings in the calls' folders,
+        in order of their paths.
+
+    See Also
+    --------
+    load_calls : Read the table back.
 
     Examples
     --------
@@ -55,7 +69,7 @@ def save_calls(table: pd.DataFrame, path: str | os.PathLike[str], overwrite: boo
     if "path" in table:
         table["path"] = table["path"].map(_absolute, na_action="ignore")
     if target.suffix.lower() == ".txt":
-        text, encoding = _as_raven(table), "utf-8"
+        text, encoding = _as_raven(table, sequence), "utf-8"
     else:
         text = _as_csv(table, target.parent.resolve())
         encoding = "utf-8" if text.isascii() else "utf-8-sig"  # Excel needs the mark
@@ -98,7 +112,7 @@ def _as_csv(table: pd.DataFrame, folder: Path) -> str:
     return str(_map_text(table, protect).to_csv(index=False, lineterminator="\r\n"))
 
 
-def _as_raven(table: pd.DataFrame) -> str:
+def _as_raven(table: pd.DataFrame, sequence: Iterable[Any] | None) -> str:
     if "path" not in table or table["path"].isna().any():
         raise ValueError("A Raven table needs a 'path' for every call.")
 
@@ -111,8 +125,7 @@ def _as_raven(table: pd.DataFrame) -> str:
 
     paths = table["path"]
     headers = {path: read_header(path) for path in sorted(set(paths))}
-    starts = accumulate((header.duration for header in headers.values()), initial=0.0)
-    before = paths.map(dict(zip(headers, starts, strict=False))).astype(float)
+    before = paths.map(_starts_in_sequence(table, sequence)).astype(float)
     start = first_of("start", default=0.0)
     end = first_of("end", default=[headers[path].duration for path in paths])
     nyquist = [headers[path].sample_rate / 2 for path in paths]
@@ -132,8 +145,8 @@ def _as_raven(table: pd.DataFrame) -> str:
             "File Offset (s)": _decimals(start),
         }
     )
-    taken = {simplify(name) for name in ("path", *MEASURES, *raven.columns)}
-    others = table.loc[:, [simplify(str(name)) not in taken for name in table.columns]]
+    taken = {key_of(name) for name in ("path", *MEASURES, *raven.columns)}
+    others = table.loc[:, [key_of(str(name)) not in taken for name in table.columns]]
 
     def protect(text: str, name: Any) -> str:
         text = re.sub(r"[\t\r\n]+", " ", text)  # Raven has no quoting
@@ -142,6 +155,31 @@ def _as_raven(table: pd.DataFrame) -> str:
     cells = _map_text(pd.concat([raven, others], axis=1), protect).astype(object)
     rows = [cells.columns, *cells.where(cells.notna(), "").to_numpy()]
     return "".join("\t".join(map(str, row)) + "\n" for row in rows)
+
+
+def _starts_in_sequence(table: pd.DataFrame, sequence: Iterable[Any] | None) -> dict[str, float]:
+    """Return the second at which each recording begins, counting those that have no calls."""
+    paths = set(table["path"])
+    if sequence is not None:
+        files = list(map(_absolute, sequence))
+        if missing := paths.difference(files):
+            raise ValueError(f"sequence lacks {min(missing)}, which has calls.")
+    else:
+        known = {_absolute(path): start for path, start in table.attrs.get("sequence", {}).items()}
+        if paths <= known.keys():
+            return known
+        folders = {Path(path).parent for path in paths} if len(paths) > 1 else set()
+        beside = (path for folder in folders for path in walk(folder) if path.parent == folder)
+        files = sorted(paths.union(map(str, filter(is_audio, beside))))
+    starts, elapsed = {}, 0.0
+    for path in files:
+        starts[path] = elapsed
+        try:
+            elapsed += read_header(path).duration
+        except AudioError:  # Raven can't open it either, so by default it is not in the sequence
+            if sequence is not None:
+                raise
+    return starts
 
 
 def _decimals(seconds: pd.Series) -> pd.Series:

@@ -1,14 +1,11 @@
-"""Read dates and time stamps, from cells and from recorders' file names."""
+"""Read dates and time stamps from cells, and the names of time zones."""
 
 import re
-from collections import Counter
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import datetime, timedelta, timezone, tzinfo
 from functools import cache
-from pathlib import Path
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-import soundfile
 from dateutil import parser
 
 from ._rows import Row
@@ -24,10 +21,6 @@ _CLOCK = re.compile(
     re.I,
 )
 _STAMP = re.compile(rf"{_DATE}(?:[\s,T_]+(?P<clock>{_CLOCK.pattern}))?", re.IGNORECASE)
-_NAME = re.compile(r"(?<!\d)((?:19|20)\d{6})[_$T-](\d{6})(?!\d)")
-_AUDIOMOTH = re.compile(r"(?:[0-9A-F]{16}_)?\d{8}_\d{6}(?:_\d{3})?T?")
-_OLD_AUDIOMOTH = re.compile(r"[5-7][0-9A-F]{7}")  # seconds since 1970, in hexadecimal
-_AUDIOMOTH_ZONE = re.compile(r"\(UTC([^)]*)\) by AudioMoth")
 
 
 def as_zone(name: str) -> tzinfo:
@@ -44,15 +37,15 @@ def as_zone(name: str) -> tzinfo:
 
 
 def read_stamps(rows: list[Row], date_order: str | None) -> list[str]:
-    """Rewrite dates as ISO text and times as datetimes. Return any fault of the whole set."""
+    """Set each row's time, and write its dates as ISO text. Return any doubt about them all."""
     for row in rows:
-        for name in row.cells.keys() & {"day", "date", "time"}:
-            row.cells[name] = "" if row.cells[name] in MISSING else unescape(row.cells[name])
+        for name in row.texts.keys() & {"day", "date", "time"}:
+            row.texts[name] = "" if row.texts[name] in MISSING else unescape(row.texts[name])
     numeric = [
         (int(match["first"]), int(match["second"]), f"{row.place}: {match[0]!r}")
         for row in rows
         for name in ("day", "date", "time")
-        if (match := _STAMP.fullmatch(row.cells.get(name, ""))) and match["first"]
+        if (match := _STAMP.fullmatch(row.texts.get(name, ""))) and match["first"]
     ]
     orders = {"dmy" if a > 12 else "mdy" for a, b, _ in numeric if (a > 12) != (b > 12)}
     doubtful = next((where for a, b, where in numeric if a != b and max(a, b) <= 12), None)
@@ -82,9 +75,7 @@ def read_stamps(rows: list[Row], date_order: str | None) -> list[str]:
         )
 
     for row in rows:
-        cells, time = row.cells, row.cells.get("time", "")
-        if "time" in cells:
-            cells["time"] = None
+        cells, time = row.texts, row.texts.pop("time", "")
         try:
             for name in ("date", "day"):
                 match = _STAMP.fullmatch(text := cells.get(name, ""))
@@ -95,40 +86,11 @@ def read_stamps(rows: list[Row], date_order: str | None) -> list[str]:
                     cells[name] = str(parse(text).date())
             date = cells.get("date") or cells.get("day", "")
             if not _CLOCK.fullmatch(time):
-                cells.update({"time": parse(time)} if time else {})
+                row.time = parse(time) if time else None
             elif _STAMP.fullmatch(date):
-                cells["time"] = parse(f"{date} {time}")
+                row.time = parse(f"{date} {time}")
             else:
                 cells["clock"] = time
         except ValueError as error:
             row.faults.append(str(error))
     return []
-
-
-def time_from_name(path: str) -> datetime | None:
-    """Return when a recording began, if its name says. AudioMoth's times have a zone."""
-    stem = Path(path).stem
-    dated, old = _NAME.search(stem), _OLD_AUDIOMOTH.fullmatch(stem)
-    if not (dated or old):
-        return None
-    with soundfile.SoundFile(path) as file:
-        stated = _AUDIOMOTH_ZONE.search(file.comment)  # it can be set to local time
-    zone: tzinfo | None = UTC if stated or _AUDIOMOTH.fullmatch(stem) else None
-    with suppress(ValueError):
-        if stated and stated[1]:
-            zone = as_zone(stated[1])
-        if dated:
-            return datetime.fromisoformat(f"{dated[1]}T{dated[2]}").replace(tzinfo=zone)
-        if stated or not stem.isdigit():
-            return datetime.fromtimestamp(int(stem, 16), zone or UTC)
-    return None
-
-
-def on_one_clock(times: list[datetime | None], zone: tzinfo | None) -> list[datetime | None] | None:
-    """Return the times without zones, or None if that takes a ``zone`` and there is none."""
-    if zone is None:
-        offsets = Counter(time.utcoffset() for time in times if time)
-        if None in offsets and len(offsets) > 1:
-            return None
-        zone = timezone(max(offsets, key=offsets.__getitem__, default=None) or timedelta(0))
-    return [t.astimezone(zone).replace(tzinfo=None) if t and t.tzinfo else t for t in times]

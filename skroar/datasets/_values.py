@@ -48,13 +48,18 @@ def as_name(text: str) -> str:
     return unicodedata.normalize("NFC", unescape(text))
 
 
-def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
-    """Return the decimal mark that a table's numbers use, or None if they leave it open."""
+def decimal_mark(cells: Iterable[str], separator: str, large: bool = False) -> str | None:
+    """Return the decimal mark that a table's numbers use, or None if they leave it open.
+
+    Where numbers are ``large``, as milliseconds are, 1.250 may well be one of over a thousand.
+    """
     marked = [cell for cell in cells if "," in cell or "." in cell]
     readings = ([mark for mark in _NUMBER if _NUMBER[mark].fullmatch(cell)] for cell in marked)
     proven = {marks[0] for marks in readings if len(marks) == 1}
     if proven:
         return proven.pop() if len(proven) == 1 else None
+    if large:
+        return None
     if not any("," in cell for cell in marked):
         return "."
     return "," if separator == ";" else None

@@ -23,7 +23,8 @@ names = st.lists(st.sampled_from(pieces), max_size=4).map(lambda p: "".join(p).s
 def test_text_reads_back_unchanged(tmp_path_factory, texts):
     folder = tmp_path_factory.getbasetemp().resolve()
     soundfile.write(folder / "-a.wav", np.zeros(8), 8000)
-    table = pd.DataFrame({"path": str(folder / "-a.wav"), "prediction": texts, "=note": texts})
+    stretch = {"path": str(folder / "-a.wav"), "bout": "b", "start": 0.0, "end": 0.001}
+    table = pd.DataFrame({**stretch, "prediction": texts, "=note": texts})
     save_calls(table, folder / "saved.csv", overwrite=True)
     assert_frame_equal(load_calls(folder / "saved.csv", labelled=False), table)
     with (folder / "saved.csv").open(encoding="utf-8-sig", newline="") as file:
@@ -90,3 +91,22 @@ def test_nothing_is_overwritten_unasked(name, roars, tmp_path):
     assert load_calls(tmp_path / name).empty
     with pytest.raises(ValueError, match="must end in"):
         save_calls(roars, tmp_path / "t.xlsx")
+
+
+def test_a_raven_sequence_counts_the_files_with_no_calls(sound, text, tmp_path):
+    def begin_times(table, **options):
+        save_calls(table, tmp_path / "found.txt", overwrite=True, **options)
+        return pd.read_csv(tmp_path / "found.txt", sep="\t")["Begin Time (s)"].tolist()
+
+    a, b, c, d = (sound(f"{name}.wav") for name in "abcd")
+    table = pd.DataFrame({"path": [b, d], "start": 1.0, "end": 2.0})
+    assert begin_times(table) == [4, 10]
+    assert begin_times(table[:1]) == [1]
+    assert begin_times(table, sequence=[d, c, b]) == [7, 1]
+    with pytest.raises(ValueError, match=r"sequence lacks .*d\.wav"):
+        begin_times(table, sequence=[a, b])
+
+    header = "Begin Time (s)\tEnd Time (s)\tBegin File\tFile Offset (s)\n"
+    marks = load_calls(text(f"{header}1\t2\td.wav\t1\n7\t8\tb.wav\t1", "s.txt"), labelled=False)
+    assert begin_times(marks.assign(prediction="Leo")) == [1, 7]
+    assert begin_times(marks[1:]) == [7]

@@ -4,7 +4,7 @@ from pandas.testing import assert_frame_equal
 from skroar.audio import as_clips
 from skroar.datasets import load_calls
 
-RAVEN = """Selection|View|Channel|Begin Time (s)|End Time (s)|Low Freq (Hz)|High Freq (Hz)|Lion
+RAVEN = """Selection|View|Channel|Begin Time (s)|End Time (s)|Low Freq (Hz)|High Freq (Hz)|Caller
 1|Waveform 1|2|0.5|1.5|0|500|Leo
 1|Spectrogram 1|2|0.5|1.5|100|300|Leo
 2|Waveform 1|1|2|2.5|0|500|"Big" Mia
@@ -78,10 +78,9 @@ def test_folder_of_recordings_and_tables(sound, text, tmp_path):
     text("Gain: médium", "audio/CONFIG.TXT", "cp1252")
     assert sorted(load_calls(tmp_path).path) == [paths[0], paths[0], paths[1]]
 
-    sound("audio/forgotten.wav")
     text("1\t2\tLeo", "tables/b.txt")
     text("1\t2\tLeo", "tables/lost.txt")
-    faults = "(?s)the same call is in.*no recording called 'lost'.*forgotten.wav: .*has none"
+    faults = "(?s)the same call is in.*no recording called 'lost'"
     with pytest.raises(ValueError, match=faults):
         load_calls(tmp_path)
 
@@ -97,9 +96,9 @@ def test_real_files(shared):
     assert load_calls(folder / "raven_with_Annotation_col.txt", audio=snippet).label[0] == "CSWA"
     table = folder / "Recording_1_Segment_07.Table.1.selections.txt"
     with pytest.raises(ValueError, match=r"row \d+: .*past the end"):
-        load_calls(table, audio=snippet)
+        load_calls(table, audio=snippet, labelled=False)
     with pytest.warns(UserWarning, match="Skipped"):
-        calls = load_calls(table, audio=snippet, on_error="skip")
+        calls = load_calls(table, audio=snippet, labelled=False, on_error="skip")
     ends = [float(line.split("\t")[4]) for line in table.read_text().splitlines()[1:]]
     assert calls.end.tolist() == [end for end in ends if end <= 10]
     assert len(calls) + len(calls.attrs["skipped"]) == len(ends)

@@ -1,16 +1,15 @@
 import pandas as pd
 import pytest
 
+from skroar._groups import resolve_groups
 from skroar.datasets import load_calls
 
 
 @pytest.fixture
 def load(sound, text):
-    sound("a.wav")
-
     def run(header, *rows, **options):
-        lines = [f"path,label,{header}", *(f"a.wav,Leo,{row}" for row in rows)]
-        return load_calls(text("\n".join(lines)), **options)
+        lines = (f"{sound(f'{i}.wav')},Leo,{row}" for i, row in enumerate(rows))
+        return load_calls(text("\n".join([f"path,label,{header}", *lines])), **options)
 
     return run
 
@@ -76,7 +75,7 @@ def test_derived_groups_match_the_synthetic_truth(roars, tmp_path):
 
 
 def test_recorders_on_one_clock(sound, tmp_path):
-    sound("Leo/20240331_220000.WAV")
+    sound("Leo/20240331_220000.WAV", comment="Recorded at 22:00:00 31/03/2024 (UTC) by AudioMoth")
     sound("Leo/6609DCE0.WAV")
     sound("Leo/S4A03895_20240401_000000.wav")
     local = "Recorded at 01:00:00 01/04/2024 (UTC+3) by AudioMoth 243B1F026488F56E"
@@ -98,3 +97,19 @@ def test_selections_in_a_long_recording(sound, text):
     assert named.day.nunique() == 1
     plain = load_calls(text(labels, "night.txt"))
     assert named.bout.tolist() == plain.bout.tolist() == ["bout1", "bout2", "bout1", "bout3"]
+
+
+def test_clips_beside_a_long_recording_are_not_bouts_of_their_own(sound, text):
+    sound("night.wav", seconds=210), sound("a.wav"), sound("b.wav")
+    clips = "path,label,start,end\na.wav,Leo,0,1\nb.wav,Leo,1,2"
+    assert "bout" not in load_calls(text(clips))
+    calls = load_calls(text(f"{clips}\nnight.wav,Leo,1,2\nnight.wav,Leo,200,201"))
+    assert calls.bout.tolist() == ["bout1", "bout1", "bout2", "bout3"]
+
+
+def test_every_call_has_a_bout_if_only_some_have_times(sound, tmp_path):
+    for name in ("20240301_220000", "20240302_220000", "a", "b"):
+        sound(f"Leo/{name}.wav")
+    calls = load_calls(tmp_path)
+    assert calls.bout.tolist() == ["bout1", "bout2", "bout3", "bout3"]
+    assert resolve_groups("bout", calls).tolist() == [0, 1, 2, 2]

@@ -3,11 +3,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import soundfile
 from pandas.testing import assert_frame_equal
 
+from skroar.audio import as_clips
 from skroar.datasets import load_calls
 
 CLEAN = """path,label,start,end,fold
@@ -58,10 +61,12 @@ def test_ways_of_saving_a_table(content, expected, text):
 
 def test_encodings(expected, text):
     assert_frame_equal(load_calls(text(CLEAN, encoding="utf-16")), expected)
-    legacy = text(CLEAN, encoding="cp1252")
-    with pytest.raises(ValueError, match=r"calls\.csv: the file is not UTF-8.*encoding="):
-        load_calls(legacy)
-    assert_frame_equal(load_calls(legacy, encoding="cp1252"), expected)
+    assert_frame_equal(load_calls(text(CLEAN, encoding="cp1252")), expected)
+    assert_frame_equal(
+        load_calls(text(CLEAN, encoding="mac_roman"), encoding="mac_roman"), expected
+    )
+    with pytest.raises(ValueError, match=r"calls\.csv: the file is not utf-8 text"):
+        load_calls(text(CLEAN, encoding="cp1252"), encoding="utf-8")
 
 
 def test_workbook(expected, tmp_path):
@@ -90,10 +95,10 @@ def test_workbook(expected, tmp_path):
 
 
 def test_names_stay_text_and_numbers_stay_numbers(sound, text):
-    sound("a.wav")
+    sound("a.wav"), sound("b.wav"), sound("c.wav")
     table = (
         "path,label,bout,tag,kg,ok\na.wav,007,1,01,1.5,TRUE\n"
-        "a.wav,7,01,2,NA,FALSE\na.wav,NA,2,3,2,TRUE"
+        "b.wav,7,01,2,NA,FALSE\nc.wav,NA,2,3,2,TRUE"
     )
     calls = load_calls(text(table))
     assert calls.label.tolist() == ["007", "7", "NA"]
@@ -189,10 +194,28 @@ def test_unlabelled(sound, text):
     path = sound("a.wav")
     assert load_calls(path, labelled=False).to_dict("list") == {"path": [path]}
     assert load_calls(text("File\na.wav"), labelled=False).to_dict("list") == {"path": [path]}
-    calls = load_calls(text("path,label\na.wav,\na.wav,unknown\na.wav,Leo"), labelled=False)
+    sound("b.wav"), sound("c.wav")
+    calls = load_calls(text("path,label\na.wav,\nb.wav,unknown\nc.wav,Leo"), labelled=False)
     assert calls.label.isna().tolist() == [True, True, False]
     with pytest.raises(ValueError, match="labelled=False"):
         load_calls(path)
+
+
+@pytest.mark.parametrize("name", ["nan.wav", "hole.flac", "hole.mp3", "hole.ogg"])
+def test_what_is_accepted_can_be_read(name, sound, text, tmp_path):
+    samples, path = np.random.default_rng(0).uniform(-0.5, 0.5, 88_200), tmp_path / name
+    if name == "nan.wav":
+        samples[40_000] = np.nan
+        soundfile.write(path, samples, 44_100, "FLOAT")
+    else:
+        soundfile.write(path, samples, 44_100)
+        data = bytearray(path.read_bytes())
+        data[len(data) // 2 : len(data) // 2 + 3000] = bytes(3000)
+        path.write_bytes(data)
+    good = sound("good.wav")
+    with pytest.warns(UserWarning, match=f"Skipped 1 of 2.*{name}"):
+        calls = load_calls(text(f"path,label\ngood.wav,Leo\n{name},Mia"), on_error="skip")
+    assert [clip.name for clip in as_clips(calls)] == [good]
 
 
 def test_synthetic_roars_read_back(roars):
@@ -205,6 +228,7 @@ def test_real_tables_agree_with_pandas(name, shared):
     assert_frame_equal(load_calls(table).iloc[:, 1:], pd.read_csv(table).iloc[:, 1:])
 
 
-def test_torch_is_not_imported():
-    code = "import sys, skroar.datasets; sys.exit('torch' in sys.modules)"
+def test_torch_and_the_formats_libraries_are_not_imported():
+    heavy = {"torch", "av", "praatio", "guano", "bs4"}
+    code = f"import sys, skroar.datasets; sys.exit(len({heavy} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
