@@ -19,13 +19,18 @@ LOADING: dict[str, dict[str, Any]] = {
     "band": {"action": "store_true", "help": "keep only the frequencies in each selection's box"},
     "time_zone": {"metavar": "ZONE", "help": "the local zone, as in Africa/Harare"},
     "date_order": {"choices": ["dmy", "mdy"], "help": "how to read 03/04/2020"},
-    "day_start": {"metavar": "HOUR", "type": float, "help": "default: the quietest hour"},
+    "day_start": {"metavar": "HOUR", "type": float, "help": "when a day turns over (default 12)"},
     "max_gap": {"metavar": "SECONDS", "type": float, "help": "between a bout's calls (default 60)"},
     "sheet": {"help": "the workbook's sheet"},
-    "encoding": {"help": "of text that is not Unicode, as in cp1252"},
+    "encoding": {"help": "if not Unicode or Windows-1252, as in cp1251"},
+    "allow_labels": {
+        "metavar": "NAME",
+        "action": "append",
+        "help": "an animal's name that reads as doubt, such as None; repeatable",
+    },
     "on_error": {"choices": ["raise", "skip"], "help": "stop at bad rows (default), or skip them"},
 }
-_CALLS = "a CSV, TSV or xlsx table, a Raven or Audacity file, or a folder"
+_CALLS = "a CSV, TSV or xlsx table, marks from Raven, Audacity, Praat and the like, or a folder"
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -77,7 +82,8 @@ def make_parser() -> argparse.ArgumentParser:
 
 def as_flags(message: str) -> str:
     """Rewrite a message's mentions of Python options as the command's flags."""
-    message = re.sub(r"""columns=\{['"](\w+)['"]: ([^}]*)\}""", r"--columns \1=\2", message)
+    message = re.sub(r"columns=\{(.*?)\}", _as_column_flags, message)
+    message = re.sub(r"allow_labels=\[(.*?['\"])\]", r"--allow-labels \1", message)
     message = message.replace(", listed in calls.attrs['skipped']", "").replace(
         "band=True", "--band"
     )
@@ -85,6 +91,11 @@ def as_flags(message: str) -> str:
     return re.sub(
         rf"(?<![\w/\\-])({'|'.join(LOADING)})=(?=['\".])", lambda m: _flag(m[1]) + " ", message
     )
+
+
+def _as_column_flags(option: re.Match[str]) -> str:
+    pairs = re.findall(r"""'(\w+)': ('[^']*'|"[^"]*"|[\w.]+)""", option[1])
+    return " ".join(f"--columns {name}={header}" for name, header in pairs)
 
 
 def _flag(name: str) -> str:

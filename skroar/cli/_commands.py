@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from .. import evaluation
-from .._groups import find_groups
+from .._groups import find_groups, resolve_groups
 from ..classifiers import OpenSetClassifier
 from ..datasets import load_calls, make_roars, save_calls
 from ..model_selection import LeaveOneBoutOut, LeaveOneDayOut
@@ -35,6 +35,7 @@ def evaluate(args: Namespace) -> None:
     _check_output(args.report, args)
     _check_output(args.predictions, args, _TABLES)
     calls = _load(args.calls, args)
+    _print_animals(calls)
     splitter = {"days": LeaveOneDayOut, "bouts": LeaveOneBoutOut}.get(args.hold_out)
     if splitter and splitter().unit not in calls:
         raise ValueError(
@@ -54,12 +55,9 @@ def train(args: Namespace) -> None:
     """Fit the default identifier, with a threshold for strangers if bouts are known."""
     _check_output(args.output, args)
     calls = _load(args.calls, args)
+    _print_animals(calls)
     model = make_identifier()
-    groups = find_groups(calls, calls.label)
-    most = (
-        0 if groups is None else pd.Series(groups).groupby(calls.label.to_numpy()).nunique().max()
-    )
-    if most < 2 and args.false_reject_rate is None:
+    if not _has_two_bouts(calls) and args.false_reject_rate is None:
         warnings.warn(
             "No animal is known to have two bouts, so this model can't tell a stranger, and its "
             "scores will be too confident. Add a 'day' or 'bout' column, or more recordings.",
@@ -104,6 +102,22 @@ def _load(source: str, args: Namespace, labelled: bool = True) -> pd.DataFrame:
     if calls.empty and (labelled or len(args.calls) == 1):
         raise ValueError(f"{source} lists no calls.")
     return calls
+
+
+def _has_two_bouts(calls: pd.DataFrame) -> bool:
+    """Tell whether any animal has a bout that the model can hold out, and another to learn from."""
+    if resolve_groups("bout", calls, calls.label) is None:
+        return False
+    bouts = pd.Series(find_groups(calls, calls.label))
+    return bool(bouts.groupby(calls.label).nunique().max() > 1)
+
+
+def _print_animals(calls: pd.DataFrame) -> None:
+    """Show what was taken for the animals before the work starts, so that a mistake is seen."""
+    counts = calls.label.value_counts().sort_index()
+    print("Animals (calls): " + ", ".join(f"{name} ({n})" for name, n in counts.items()))
+    if calls.attrs["n_unmarked"]:
+        print(f"Recordings with no marks, left out: {calls.attrs['n_unmarked']}")
 
 
 def _check_output(path: Path | None, args: Namespace, suffixes: tuple[str, ...] = ()) -> None:

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -49,6 +50,7 @@ def test_evaluate_writes_predictions_and_keeps_the_users_columns(run, season):
     status, out, err = run("evaluate", season / "calls.csv", *options)
     assert (status, err) == (0, "") and "2 folds of whole bouts" in out
     found = load_calls("found.csv")
+    assert all(f"{name} (4)" in out for name in found.label)
     assert f"{(found.prediction == found.label).mean():.1%}" in out
     assert set(found.input_score) == {7} and found.score.between(0, 1).all()
 
@@ -75,6 +77,36 @@ def test_calls_marked_in_raven_are_identified_into_a_raven_table(run, season, tm
     assert (named.runner_up != named.prediction).all()
     status, out, _ = run("identify", season / "lions.skroar", *calls.path)
     assert status == 0 and [line.split()[1] for line in out.splitlines()[1:]] == list(calls.label)
+
+
+def test_train_names_the_animals_and_passes_over_unmarked_recordings(run, season, tmp_path):
+    calls = load_calls(season).groupby("label").head(2).head(4)
+    for i, (path, name) in enumerate(zip(calls.path, ["Leo", "None"] * 2, strict=True)):
+        shutil.copy(path, tmp_path / f"{i}.wav")
+        (tmp_path / f"{i}.txt").write_text(f"0\t0.5\t{name}\n")
+    shutil.copy(path, tmp_path / "quiet.wav")
+    status, _, err = run("train", ".", "-o", "m.skroar")
+    assert status == 1 and "give --allow-labels 'None'" in err
+    status, out, _ = run("train", ".", "-o", "m.skroar", "--allow-labels", "None")
+    assert status == 0 and "Leo (2), None (2)" in out and "no marks, left out: 1" in out
+
+
+def test_a_recordings_day_is_the_same_in_any_batch(run, season, roars, tmp_path):
+    names = ["20240301_230000", "20240302_010000", "20240302_020000", "20240302_030000"]
+    for name in names:
+        shutil.copy(roars.path[0], tmp_path / f"{name}.wav")
+    (tmp_path / "alone").mkdir()
+    shutil.copy(roars.path[0], tmp_path / "alone" / f"{names[0]}.wav")
+    model = season / "lions.skroar"
+    assert run("identify", model, ".", "-o", "all.csv")[0] == 0
+    assert run("identify", model, "alone", f"{names[1]}.wav", "-o", "some.csv")[0] == 0
+    assert {*pd.read_csv("all.csv").day, *pd.read_csv("some.csv").day} == {"2024-03-01"}
+
+
+def test_advice_is_given_as_flags(run, roars, tmp_path):
+    (tmp_path / "half.csv").write_text(f"path,label,start\n{roars.path[0]},Leo,0.1\n")
+    err = run("train", "half.csv", "-o", "m.skroar")[2]
+    assert "--columns start='From' --columns end='To'" in err and "--columns start=None" in err
 
 
 def test_calls_with_no_bouts_give_a_model_that_says_so(run, season):
