@@ -2,21 +2,32 @@
 
 import hashlib
 import os
+import re
 import secrets
+import socket
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import xxhash
+
+_HOST = xxhash.xxh32_hexdigest(socket.gethostname().encode())
+_DAY = 24 * 3600
 
 
 @contextmanager
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a temporary path to write to, which replaces ``path`` once the block succeeds."""
+    """Yield a temporary path to write to, which replaces ``path`` once the block succeeds.
+
+    What a killed writer of the same path left behind is removed first.
+    """
     target = Path(path).resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Can't write {path}: there is no folder {target.parent}.")
-    partial = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
+    _remove_abandoned(target)
+    partial = target.with_name(f".{_HOST}-{os.getpid()}-{secrets.token_hex(4)}.{target.name}")
     try:
         yield partial
         with partial.open("r+b") as file:
@@ -24,6 +35,18 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _remove_abandoned(target: Path) -> None:
+    pattern = re.compile(rf"\.([0-9a-f]{{8}})-(\d{{1,9}})-[0-9a-f]{{8}}\.{re.escape(target.name)}")
+    with suppress(OSError):  # a folder may be open for writing and not for listing
+        for match in filter(None, map(pattern.fullmatch, os.listdir(target.parent))):  # noqa: PTH208
+            partial, host, process = target.with_name(match[0]), match[1], int(match[2])
+            with suppress(OSError):  # another writer removed it, or it is another user's
+                # Whether a process on another machine still runs can't be known from here.
+                stale = time.time() - partial.stat().st_mtime > _DAY
+                if stale or (host == _HOST and not psutil.pid_exists(process)):
+                    partial.unlink()
 
 
 def file_digest(path: Path) -> str:

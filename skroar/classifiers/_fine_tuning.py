@@ -1,6 +1,7 @@
 """How `CNNClassifier` builds, feeds and steps its network: skorch's hooks, overridden."""
 
 import math
+from contextlib import nullcontext
 from copy import deepcopy
 from inspect import signature
 from typing import Any, Self
@@ -37,12 +38,13 @@ class FineTuning(NeuralNetClassifier):
         saved = self.__dict__.pop("saved_", None)
         if isinstance(self.module, str):
             name = self.module
-            network = blank_network(name) if saved else build_network(name, self.weights)
+            network = build_network(name, self.weights) if saved is None else blank_network(name)
         else:
             # A copy, in case the function hands out one module every time.
             network = deepcopy(self.module(**self.get_params_for("module")))
-        replace_head(network, len(self.classes_))
-        if saved:
+        with nullcontext() if saved is None else torch.device("meta"):
+            replace_head(network, len(self.classes_))
+        if saved is not None:
             fill_network(network, saved, f"The saved weights don't fit {self.module}")
         self.module_ = network.to(self.device_, memory_format=torch.channels_last)  # type: ignore[call-overload]
         return self

@@ -2,7 +2,9 @@
 
 import io
 import json
+import math
 import zipfile
+from collections.abc import Sequence
 from typing import IO, Any
 
 from ._parts import ModelFileError
@@ -31,7 +33,10 @@ class Allowance:
     def parse(self, text: bytes) -> Any:
         """Parse JSON that is within the limit."""
         self.count_values(text)
-        return json.loads(text)
+        try:
+            return json.loads(text)
+        except RecursionError:
+            raise _too_deep() from None
 
     def count_values(self, text: bytes) -> None:
         """Count the values in JSON, which take far more memory than its text."""
@@ -83,7 +88,17 @@ def check_description_size(n_bytes: int) -> None:
         )
 
 
+def check_shape(shape: Sequence[int]) -> None:
+    """Refuse an empty array with so many rows that a loop over them would not end."""
+    if 0 in shape and math.prod(side for side in shape if side) > MOST_VALUES:
+        raise ValueError(f"an empty array has the shape {tuple(shape)}")
+
+
 def check_depth(depth: int) -> None:
     """Refuse a value that lies within this many others if that is past the limit."""
     if depth > MOST_DEPTH:
-        raise ModelFileError(f"its parts are nested too deeply: the limit is {MOST_DEPTH} levels.")
+        raise _too_deep()
+
+
+def _too_deep() -> ModelFileError:
+    return ModelFileError(f"its parts are nested too deeply: the limit is {MOST_DEPTH} levels.")

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from sklearn.base import BaseEstimator
@@ -10,7 +11,8 @@ from ..networks import fill_network
 from ._compiled import check_compiled_state, check_estimator, check_place
 from ._guards import guard, guard_callback, is_skorch_net
 from ._parts import Foreign, ModelFileError, Name, Part, map_items
-from ._trust import Trust, entry_of, listed_bases
+from ._sizes import check_sizes
+from ._trust import Trust, entry_of, listed_bases, untrusted
 from ._values import FORMS
 
 
@@ -24,7 +26,9 @@ class Builder:
         """Return the value with objects for its parts. It is, or lies in, this attribute."""
         match value := guard_callback(value, self.trust):
             case Name(name):
-                return self.trust.callable(name)
+                function = self.trust.callable(name)
+                check_place(function, attribute)
+                return function
             case Part(name) if name in FORMS:
                 return self._form(value)
             case Part():
@@ -34,12 +38,15 @@ class Builder:
         return map_items(lambda item: self.build(item, attribute), value)
 
     def _form(self, part: Part) -> Any:
-        params = part.params
+        form, params = FORMS[part.name], part.params
+        if part.state:
+            raise ModelFileError(f"its {part.name} has unknown state.")
         if part.name == "partial" and not self._vouched(params["function"]):
             params = guard(params, self.trust)
-            if params["args"]:  # which have no names, and so would get past the guards
-                raise ModelFileError("it fixes a function's positional arguments.")
-        return FORMS[part.name].make(**self._attributes(params), **part.state)
+            # Positional arguments have no names, and so would get past the guards.
+            if params["args"] and not self.trust.vouches_for("functools.partial"):
+                raise untrusted("functools.partial")
+        return form.make(**self._attributes(params) if form.holds_objects else params)
 
     def _part(self, part: Part) -> Any:
         kind = self.trust.part_class(part.name)
@@ -57,6 +64,8 @@ class Builder:
         state = self._attributes(self._guarded(kind, part.state))
         if entry and entry.is_for(kind):
             entry.check_state(state)
+            check_sizes(entry.name, params)
+            check_sizes(entry.name, state)
         instance = kind(**params)
         if hasattr(kind, "_set_state"):
             instance._set_state(state)
@@ -66,6 +75,7 @@ class Builder:
             instance.network_ = instance._blank_network()
             fill_network(instance.network_, state["network_"], "its weights don't fit")
             instance.network_.eval().requires_grad_(False)
+        check_estimator(instance)
         return instance
 
     def _foreign(self, foreign: Foreign, attribute: str) -> Any:
@@ -91,17 +101,13 @@ class Builder:
         return instance
 
     def _admit(self, kind: type, state: Any) -> None:
-        """Check scikit-learn's release, and that no attribute takes the place of a method."""
+        """Check scikit-learn's release and, unless the class is the user's alone, the state."""
         entry = entry_of(kind)
         borrowed = any(name.startswith("sklearn.") for name in listed_bases(kind))
         if entry.needs_sklearn if entry else borrowed:
             self.on_sklearn()
-        if (entry or listed_bases(kind)) and isinstance(state, dict):
-            for name in state:
-                inherited = inspect.getattr_static(kind, name, None)
-                method = inspect.isroutine(inherited) and not inspect.isdatadescriptor(inherited)
-                if method or name.endswith("__") or name in ("_impl", "_parameter_constraints"):
-                    raise ModelFileError(f"its {kind.__name__} has the unknown state {name}.")
+        if entry or listed_bases(kind):
+            _check_attributes(kind, state)
 
     def _guarded(self, kind: type, values: dict[str, Any]) -> dict[str, Any]:
         """Apply the guards, unless the class and the meaning of its names are the user's alone."""
@@ -118,3 +124,16 @@ class Builder:
             case Name(name) | Foreign(name):
                 return self.trust.vouches_for(name)
         return False
+
+
+def _check_attributes(kind: type, state: Any) -> None:
+    """Refuse state that the guards can't read, or that would take the place of a method."""
+    if state is None or (isinstance(state, tuple) and hasattr(kind, "__setstate__")):
+        return
+    if not isinstance(state, dict):
+        raise ModelFileError(f"the state of its {kind.__name__} is not a plain dict.")
+    for name in state:
+        inherited = inspect.getattr_static(kind, name, None)
+        is_method = inspect.isroutine(inherited) and not isinstance(inherited, cached_property)
+        if is_method or name.endswith("__") or name in ("_impl", "_parameter_constraints"):
+            raise ModelFileError(f"its {kind.__name__} has the unknown state {name}.")

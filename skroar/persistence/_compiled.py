@@ -1,4 +1,4 @@
-"""Check the indices and sizes that scikit-learn's compiled code follows without looking."""
+"""Check the indices and sizes that other libraries' compiled code follows without looking."""
 
 from typing import Any
 
@@ -8,18 +8,22 @@ from ._parts import ModelFileError
 
 # Each compiled structure is safe only in the attribute whose owner checks the input for it.
 _PLACES = {
-    "Tree": "tree_",
-    "TreePredictor": "_predictors",
-    "_BinMapper": "_bin_mapper",
-    "KDTree": "tree",
-    "BallTree": "tree",
+    "sklearn.cluster._kmeans": "kmeans_single",
+    "sklearn.ensemble._hist_gradient_boosting.binning": "bin_mapper",
+    "sklearn.ensemble._hist_gradient_boosting.predictor": "predictors",
+    "sklearn.metrics._dist_metrics": "tree",
+    "sklearn.neighbors._ball_tree": "tree",
+    "sklearn.neighbors._kd_tree": "tree",
+    "sklearn.tree._tree": "tree",
 }
+_HMM_ARRAYS = {"startprob_", "transmat_", "means_", "covars_"}
 
 
-def check_place(kind: type, attribute: str) -> None:
-    """Refuse a compiled structure that is outside its own attribute."""
-    if kind.__module__.startswith("sklearn.") and kind.__name__ in _PLACES:
-        _require(attribute.strip("_") == _PLACES[kind.__name__].strip("_"), kind)
+def check_place(thing: Any, attribute: str) -> None:
+    """Refuse a compiled structure's class, or a function, that is outside its own attribute."""
+    place = _PLACES.get(getattr(thing, "__module__", ""))
+    if place and not thing.__name__.endswith("KMeans") and attribute.strip("_") != place:
+        raise ModelFileError(f"its {thing.__name__} is out of place.")
 
 
 def check_compiled_state(kind: type, args: Any, state: Any) -> None:
@@ -35,7 +39,9 @@ def check_compiled_state(kind: type, args: Any, state: Any) -> None:
 def check_estimator(estimator: Any) -> None:
     """Check that the sizes of a fitted estimator's attributes agree with each other."""
     for base in type(estimator).__mro__:
-        if base.__name__ in _CHECKS and base.__module__.startswith(("sklearn.", "scipy.")):
+        if base.__name__ in _CHECKS and base.__module__.startswith(
+            ("sklearn.", "scipy.", "skroar.")
+        ):
             fitted, is_sound = _CHECKS[base.__name__]
             _require(fitted not in vars(estimator) or is_sound(estimator), type(estimator))
 
@@ -92,6 +98,7 @@ def _search_tree_is_sound(
         and bounds.shape == (2 if name == "KDTree" else 1, n_nodes, n_features)
         and (weights is None or len(weights) == n_points)
         and ("SEuclidean" not in type(metric).__name__ or len(scales) == n_features)
+        and ("Haversine" not in type(metric).__name__ or n_features == 2)
         and ("Minkowski" not in type(metric).__name__ or len(scales) in (0, n_features))
         and ("Mahalanobis" not in type(metric).__name__ or matrix.shape == (n_features,) * 2)
     )
@@ -185,6 +192,11 @@ def _spline_is_sound(spline: Any) -> bool:
     return spline.k >= 0 and len(spline.c) >= len(spline.t) - spline.k - 1 > spline.k
 
 
+def _hmm_is_sound(model: Any) -> bool:
+    whole = all(arrays.keys() == _HMM_ARRAYS for arrays in model.models_)
+    return whole and len(model.models_) == len(model.classes_)
+
+
 # For each base class: an attribute that it has once it is fitted, and the check.
 _CHECKS = {
     "BaseDecisionTree": ("tree_", _decision_tree_is_sound),
@@ -195,5 +207,6 @@ _CHECKS = {
     "BaseLibSVM": ("support_", _svm_is_sound),
     "NeighborsBase": ("_fit_X", _neighbours_are_sound),
     "_BaseKMeans": ("cluster_centers_", _centres_are_sound),
+    "HMMClassifier": ("models_", _hmm_is_sound),
     "BSpline": ("t", _spline_is_sound),
 }

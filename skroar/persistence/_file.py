@@ -27,7 +27,8 @@ from ._take_apart import take_apart
 from ._trust import Trust, entry_named, entry_of
 
 _LIBRARIES = ("scikit-learn", "numpy", "torch", "torchvision", "skorch")
-_FITTED_IN_PLACE = ("steps", "transformer_list")
+# Where scikit-learn keeps fitted parts, as opposed to those that it only clones.
+_FITTED = ("steps", "transformer_list", "best_estimator_", "estimators_", "final_estimator_")
 
 
 def save_model(model: Any, path: str | os.PathLike[str]) -> None:
@@ -183,9 +184,14 @@ def _require_fitted_model(model: Any) -> None:
 
 def _require_fitted_parts(value: Any) -> None:
     """Check skroar's own steps and members too: a pipeline looks only at its last step."""
-    if not isinstance(value, Part):
-        map_items(_require_fitted_parts, value)
-    elif entry := entry_named(value.name):
-        if entry.is_unfitted(value.state):
-            raise NotFittedError(f"its {value.name} is not fitted. Call fit first.")
-        _require_fitted_parts([value.state, *map(value.params.get, _FITTED_IN_PLACE)])
+    match value:
+        case Part(name, params, state) if entry := entry_named(name):
+            if entry.is_unfitted(state):
+                raise NotFittedError(f"its {name} is not fitted. Call fit first.")
+            _require_fitted_parts([state, *map(params.get, _FITTED)])
+            if name == "sklearn.frozen.FrozenEstimator":
+                _require_fitted_parts(params.get("estimator"))
+        case Foreign(_, dict(state)):
+            _require_fitted_parts([state.get(name) for name in _FITTED])
+        case _:
+            map_items(_require_fitted_parts, value)

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from numpy.lib import format as npy
 
-from ._archive import Archive, check_depth
+from ._archive import Archive, check_depth, check_shape
 from ._nodes import Reader
 from ._parts import MAPPINGS, ROUTING, SEQUENCES, Foreign, Name, Part, make_mapping, object_array
 
@@ -54,6 +54,7 @@ class Format1Reader(Reader):
             case ["table", columns]:
                 return Part("table", {"columns": value(columns)})
             case ["items", str(dtype), shape, *items]:
+                check_shape(shape)
                 self.archive.allowance.spend(np.dtype(dtype).itemsize * len(items))
                 if np.dtype(dtype).itemsize == 0:  # would be as wide as the widest item
                     raise ValueError(f"an array of type {dtype} has no width")
@@ -98,8 +99,9 @@ class _SkopsReader:
                 return Part("defaultdict", {"factory": factory, "items": items})
             case "NdArray" if node["type"] == "json":
                 rows, shape = list(map(value, content)), value(node["shape"])
+                check_shape(shape)
                 for _ in shape[1:]:
-                    rows = [item for row in rows for item in row]
+                    rows = [item for row in rows for item in _list(row)]
                 return object_array(rows, shape)
             case "NdArray":
                 array = self._array(self._file(node["file"]))
@@ -151,6 +153,7 @@ class _SkopsReader:
         shape, _, dtype = (npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(
             stream
         )
+        check_shape(shape)
         if math.prod(shape) * max(dtype.itemsize, 1) > len(data):
             raise ValueError("an array is cut short")
         return np.load(io.BytesIO(data), allow_pickle=False)
@@ -161,6 +164,12 @@ class _SkopsReader:
         layout = arrays.pop("format").item().decode()
         kind = f"{layout}_array" if arrays.pop("_is_array", False) else f"{layout}_matrix"
         return Part("sparse", arrays | {"kind": kind, "shape": tuple(arrays["shape"].tolist())})
+
+
+def _list(row: Any) -> list[Any]:
+    if not isinstance(row, list):
+        raise ValueError("a row of an array is not a list")
+    return row
 
 
 def _nested_within(value: Any, depth: int) -> Any:

@@ -5,7 +5,7 @@ A guard goes by a parameter's name, wherever that is set: on the object itself, 
 """
 
 import re
-from numbers import Real
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,32 +19,21 @@ from ._trust import Trust, public_name
 _SWITCHED_OFF = {
     "memory": (None, "joblib.memory.Memory"),  # writes pickles to a folder, and loads any there
     "n_jobs": (None, "joblib.parallel.Parallel"),  # starts processes
+    "n_threads": (1, "joblib.parallel.Parallel"),
     "num_workers": (0, "torch.utils.data.dataloader.DataLoader"),
     "persistent_workers": (False, "torch.utils.data.dataloader.DataLoader"),
     "prefetch_factor": (None, "torch.utils.data.dataloader.DataLoader"),
     "multiprocessing_context": (None, "torch.utils.data.dataloader.DataLoader"),
     "compile": (False, "torch.compile"),  # runs a compiler, which compile__options can name
-    "torch_load_kwargs": (None, "torch.load"),  # can let it unpickle
+    "torch_load_kwargs": (None, "torch.serialization.load"),  # can let it unpickle
 }
 # These name a method or a function, which is looked up and called.
 _RESPONSES = ("auto", "predict", "predict_proba", "predict_log_proba", "decision_function")
 _METHODS = ("response_method", "stack_method")
 _GRIDS = ("param_grid", "param_distributions")
-_KEYWORDS = ("keywords", "kw_args", "inv_kw_args", "kwargs", "metric_params", "best_params")
+_KEYWORDS = ("keywords", "kw_args", "kwargs", "params")  # as the end of a name
 _PATHS = ("weights", "recordings")
-_REMOTE = re.compile(r"[\\/][\\/?]|\w\w+://")  # a share on another machine, or a URL
-# Sizes in skroar's own parts, each of which sets aside memory in proportion.
-_MOST = {
-    "size": 1 << 13,
-    "image_shape": 1 << 20,
-    "sample_rate": 10_000_000,
-    "n_fft": 1 << 22,
-    "n_mels": 1 << 13,
-    "n_maps": 1 << 10,
-    "n_copies": 10_000,
-    "order": 3,
-    "pad_to": 120,
-}
+_REMOTE = re.compile(r"^[\\/][\\/?]|://")  # a share on another machine, or a URL
 
 
 def guard(values: dict[str, Any], trust: Trust, owner: type = object) -> dict[str, Any]:
@@ -73,8 +62,10 @@ def _guard(name: str, value: Any, trust: Trust, owner: type) -> Any:
         return value if threads or trust.vouches_for(code) else harmless
     if name in _GRIDS:
         return _guard_grid(value, trust)
-    if name in _KEYWORDS and value is not None:
+    if name.endswith(_KEYWORDS) and isinstance(value, dict):
         return guard(value, trust)
+    if name.endswith(_KEYWORDS) and isinstance(value, Part | Foreign):
+        raise ModelFileError(f"its {name} are not a plain dict.")
     if name in _PATHS:
         return _local(value)
     if name == "device" and isinstance(value, str):
@@ -83,26 +74,25 @@ def _guard(name: str, value: Any, trust: Trust, owner: type) -> Any:
         _check_choice(name, value, (None, *_RESPONSES))
     if name == "input" and isinstance(value, str):  # a text vectorizer's, which can open files
         _check_choice(name, value, ("content", "passthrough", "drop"))
-    if name == "method" and _derives_from(owner, "PitchContour"):
+    if name == "method" and _derives_from(owner, "PitchSettings", "PitchContour"):
         _check_choice(name, value, ("yin", "pyin"))
-    if name in _MOST and owner.__module__.startswith("skroar."):
-        _check_size(name, value, owner)
+    if name == "layers" and owner.__module__.startswith("skroar."):
+        _check_layers(value)
     return value
 
 
 def _guard_grid(grid: Any, trust: Trust) -> Any:
     if isinstance(grid, list | tuple):
         return map_items(lambda each: _guard_grid(each, trust), grid)
-    guarded = {}
-    for key, choices in grid.items():
-        name = _last_name(key)
-        if isinstance(choices, np.ndarray) and name in (*_SWITCHED_OFF, *_PATHS):
-            choices = choices.tolist()
-        if isinstance(choices, list | tuple) or getattr(choices, "dtype", None) == object:  # noqa: E721
-            guarded[key] = map_items(lambda c: _guard(name, c, trust, object), choices)  # noqa: B023
-        else:  # a distribution, or an array of numbers or text
-            guarded[key] = _guard(name, choices, trust, object)
-    return guarded
+    return {key: _guard_choices(_last_name(key), choices, trust) for key, choices in grid.items()}
+
+
+def _guard_choices(name: str, choices: Any, trust: Trust) -> Any:
+    of_objects = isinstance(choices, np.ndarray) and choices.dtype == object
+    if of_objects or isinstance(choices, list | tuple):
+        return map_items(lambda choice: _guard(name, choice, trust, object), choices)
+    guarded = _guard(name, choices, trust, object)  # a distribution, or an array of numbers or text
+    return [guarded] if name in _SWITCHED_OFF and guarded is not choices else guarded
 
 
 def _last_name(key: str) -> str:
@@ -113,11 +103,13 @@ def _last_name(key: str) -> str:
 def _local(value: Any) -> Any:
     """Spoil each path that leads to another machine, so that its use fails with a message."""
     if isinstance(value, str):
-        return f"[not followed from a model file] {value}" if _REMOTE.match(value) else value
+        return f"[not followed from a model file] {value}" if _REMOTE.search(value) else value
     if isinstance(value, Part):
-        return Part(value.name, _local(value.params), value.state)
+        return replace(value, params=_local(value.params), state=_local(value.state))
+    if isinstance(value, Foreign):
+        return replace(value, state=_local(value.state))
     if isinstance(value, np.ndarray) and value.dtype.kind == "U":
-        value = value.astype(object)
+        value = value.astype(object) if any(map(_REMOTE.search, value.flat)) else value
     return map_items(_local, value)
 
 
@@ -127,15 +119,12 @@ def _check_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:
             raise ModelFileError(f"it sets {name} to {item!r}, which is not allowed.")
 
 
-def _check_size(name: str, value: Any, owner: type) -> None:
-    if value is None:
-        return
-    for item in value if isinstance(value, list | tuple) else np.ravel(value):
-        if not (isinstance(item, Real) and 0 <= float(item) <= _MOST[name]):
-            raise ModelFileError(
-                f"its {owner.__name__} has a {name} of {item}, and the limit is {_MOST[name]}."
-            )
+def _check_layers(layers: Any) -> None:
+    """Torchvision takes each name for a regular expression, which could run for years."""
+    for layer in [] if layers is None else [layers] if isinstance(layers, str) else layers:
+        if not re.fullmatch(r"[\w.]+", layer):
+            raise ModelFileError(f"{layer!r} is not the name of a layer.")
 
 
-def _derives_from(kind: type, name: str) -> bool:
-    return any(base.__name__ == name for base in kind.__mro__)
+def _derives_from(kind: type, *names: str) -> bool:
+    return any(base.__name__ in names for base in kind.__mro__)

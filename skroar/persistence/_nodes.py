@@ -8,7 +8,7 @@ import torch
 import xxhash
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
-from ._archive import check_depth
+from ._archive import check_depth, check_shape
 from ._parts import (
     MAPPINGS,
     SEQUENCES,
@@ -20,8 +20,7 @@ from ._parts import (
     object_array,
 )
 
-_TENSOR_TYPES = "? i1 i2 i4 i8 u1 f2 f4 f8"
-_AS_TENSORS = [np.dtype(code) for code in _TENSOR_TYPES.split()]
+_AS_TENSORS = [np.dtype(code) for code in ("?", "i1", "i2", "i4", "i8", "u1", "f2", "f4", "f8")]
 
 
 class Writer:
@@ -70,6 +69,8 @@ class Reader:
     """Turn nodes back into parts. Nothing that they name is imported or called."""
 
     def __init__(self, tensors: dict[str, torch.Tensor]) -> None:
+        for tensor in tensors.values():
+            check_shape(tensor.shape)
         self.tensors = tensors
 
     def value(self, node: Any, depth: int = 0) -> Any:
@@ -92,9 +93,11 @@ class Reader:
             case ["bytes", array]:
                 return value(array).tobytes()
             case ["records", descr, shape, data]:
+                check_shape(shape)
                 records = np.frombuffer(value(data), descr_to_dtype(value(descr)))
                 return records.reshape(shape).copy()
             case ["objects", shape, *items]:
+                check_shape(shape)
                 return object_array(map(value, items), shape)
             case ["name", str(name)]:
                 return Name(name)

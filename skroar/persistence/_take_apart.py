@@ -12,17 +12,18 @@ import pandas as pd
 import torch
 from sklearn.base import BaseEstimator
 
-from ..audio import as_clips
+from ..audio import Clips
 from ._archive import MOST_DEPTH
 from ._entry import Entry, parameter_names
 from ._guards import is_skorch_net
+from ._listed import LEFT_OUT
 from ._parts import MAPPINGS, ROUTING, SEQUENCES, Foreign, ModelFileError, Name, Part, map_items
+from ._sizes import check_sizes
 from ._trust import entry_of, name_of
 from ._values import FORMS
 
 _PLAIN = (type(None), bool, int, float, str, bytes)
 _CONTAINERS = (*SEQUENCES.values(), *MAPPINGS.values(), np.ndarray)
-_CLIPS = type(as_clips(["a path"]))
 
 
 def take_apart(value: Any, place: tuple[str, ...] = (), depth: int = 0) -> Any:
@@ -68,14 +69,14 @@ def _outline(value: Any) -> Any:
         return Name(name_of(value))
     if isinstance(value, PurePath | torch.device):
         return str(value)
-    if isinstance(value, range | _CLIPS):
+    if isinstance(value, range | Clips):
         return list(value)
     if isinstance(value, np.ndarray | pd.Series | pd.Index):
         return np.asarray(value)
     entry = entry_of(kind)
     if entry and entry.is_for(kind):
         return _registered(value, entry)
-    if kind.__module__.startswith("skroar.") and not kind.__module__.endswith("._left_out"):
+    if kind.__module__.startswith("skroar.") and name_of(kind) != LEFT_OUT:
         raise TypeError("skroar's registry has no entry for it.")
     ours = any(base.__module__.startswith("skroar.") for base in kind.__mro__)
     if ours and isinstance(value, BaseEstimator):
@@ -92,6 +93,8 @@ def _registered(value: Any, entry: Entry) -> Part:
         state = {name: item for name, item in state.items() if name in entry.declared}
     entry.check_params(type(value), params)
     entry.check_state(state)
+    check_sizes(entry.name, params)
+    check_sizes(entry.name, state)
     return Part(entry.name, params, state)
 
 

@@ -103,10 +103,15 @@ class Trust:
             return _find(item) if isinstance(item, str) else item
         if public_name(name) in listed:
             return _find(listed[public_name(name)])
-        raise ModelFileError(
-            f"it uses {name}, which is not among the parts that skroar knows to be harmless there. "
-            f"If you know and trust that code, call load_model(path, trusted=[{name!r}])."
-        )
+        raise untrusted(name)
+
+
+def untrusted(name: str) -> ModelFileError:
+    """Return the error for code that only the user can vouch for."""
+    return ModelFileError(
+        f"it uses {name} in a way that skroar doesn't know to be harmless. If you know and trust "
+        f"that code and the file, call load_model(path, trusted=[{name!r}])."
+    )
 
 
 def _find(name: str) -> Any:

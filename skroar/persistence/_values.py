@@ -29,6 +29,7 @@ class Form(NamedTuple):
     matches: Callable[[Any], bool]
     fields: Callable[[Any], dict[str, Any]]
     make: Callable[..., Any]
+    holds_objects: bool = False  # or its fields are left unbuilt, so `make` can call nothing
 
 
 def _is(*kinds: Any) -> Callable[[Any], bool]:
@@ -88,12 +89,19 @@ def _table(columns: dict[Any, np.ndarray]) -> pd.DataFrame:
 
 
 def _masked(data: np.ndarray, mask: Any) -> np.ma.MaskedArray:
-    return np.ma.MaskedArray(data.view(), mask)
+    if not isinstance(data, np.ndarray):
+        raise ValueError("a masked array's data is not an array")
+    return np.ma.MaskedArray(data, mask)
 
 
 FORMS = {
     "clip": Form(_is(Clip), _attributes("samples", "sample_rate"), Clip),
-    "table": Form(_is(pd.DataFrame), lambda table: {"columns": dict(table.items())}, _table),
+    "table": Form(
+        _is(pd.DataFrame),
+        lambda table: {"columns": dict(table.items())},
+        _table,
+        holds_objects=True,
+    ),
     "missing": Form(lambda value: value is pd.NA, _attributes(), lambda: pd.NA),
     "moment": Form(_is(datetime.datetime), _iso, lambda text: pd.Timestamp(text)),
     "date": Form(_is(datetime.date), _iso, lambda text: datetime.date.fromisoformat(text)),
@@ -106,17 +114,20 @@ FORMS = {
     "defaultdict": Form(
         _is(defaultdict),
         lambda value: {"factory": value.default_factory, "items": dict(value)},
-        lambda factory, items: defaultdict(factory, items),
+        lambda factory, items: defaultdict(factory, {**items}),
+        holds_objects=True,
     ),
     "partial": Form(
         _is(partial),
         lambda value: {"function": value.func, "args": value.args, "keywords": value.keywords},
         lambda function, args, keywords: partial(function, *args, **keywords),
+        holds_objects=True,
     ),
     "masked": Form(
         _is(np.ma.MaskedArray),
         lambda value: {"data": value.data, "mask": np.ma.getmaskarray(value)},
         _masked,
+        holds_objects=True,
     ),
     "dtype": Form(
         _is(np.dtype), lambda value: {"example": np.empty(0, value)}, lambda example: example.dtype

@@ -1,14 +1,7 @@
-import json
-import os
 import pickle
-import signal
-import subprocess
-import sys
-import zipfile
 
 import numpy as np
 import pytest
-import skops.io
 import skorch
 import torch
 from hypothesis import given
@@ -22,31 +15,18 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from skorch.callbacks import Callback, EarlyStopping, EpochScoring, LRScheduler
 
 from skroar.classifiers import CNNClassifier
 from skroar.ensemble import SumRuleEnsemble
-from skroar.features import SummaryFeatures
 from skroar.metrics import class_scores, eer_scorer
 from skroar.model_selection import LeaveOneBoutOut
 from skroar.networks import _pretrained
 from skroar.persistence import ModelFileError, load_model, save_model
 from skroar.presets import make_lion_network
 from skroar.representations import MFCC, LMSpectrogram
-
-Y, GROUPS = ["Leo", "007", "7"] * 4, np.arange(12) // 3
-
-
-@pytest.fixture(scope="module")
-def clips(tone):
-    return [tone(300 + 500 * (k % 3), 0.2, noise=0.1, seed=k) for k in range(12)]
-
-
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "model.skroar"
+from tests.persistence.files import GROUPS, Y, rewrite, summarised
 
 
 def tiny():
@@ -55,20 +35,6 @@ def tiny():
 
 class Mine(Callback):
     pass
-
-
-def summarised(*steps):
-    return make_pipeline(MFCC(size=None), SummaryFeatures(), StandardScaler(), *steps)
-
-
-def rewrite(path, change):
-    with zipfile.ZipFile(path) as archive:
-        files = {name: archive.read(name) for name in archive.namelist()}
-    description = json.loads(files["model.json"])
-    change(description, files)
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, data in (files | {"model.json": json.dumps(description)}).items():
-            archive.writestr(name, data)
 
 
 @pytest.mark.parametrize(
@@ -122,32 +88,16 @@ def test_a_users_own_code_loads_only_when_trusted(clips, path):
         save_model(CNNClassifier(lambda: tiny()), path)
 
 
-@pytest.mark.parametrize(
-    "node",
-    [
-        ["name", "os.getcwd"],
-        ["name", "skroar._files.os.getcwd"],
-        ["name", "skroar.persistence.save_model"],
-        ["object", "skroar._files.Path", ["dict"]],
-        ["estimator", "sklearn.utils.Bunch", ["dict"], ["dict"]],
-        ["skops", 0],
-    ],
-)
-def test_a_file_cannot_name_other_code(path, node):
-    save_model(None, path)
-    part = {"0.skops": skops.io.dumps(CNNClassifier())}
-    rewrite(path, lambda description, files: (description.update(model=node), files.update(part)))
-    with pytest.raises(ModelFileError):
-        load_model(path)
-
-
 values = st.recursive(
     st.none()
     | st.integers()
     | st.floats()
     | st.text()
     | arrays.arrays("U2", (2, 1))
-    | arrays.arrays("f4", 3),
+    | st.binary()
+    | st.dates()
+    | st.slices(9)
+    | arrays.arrays(arrays.scalar_dtypes() | arrays.array_dtypes(), 3),
     lambda inner: st.lists(inner) | st.tuples(inner) | st.dictionaries(st.integers(), inner),
     max_leaves=8,
 )
@@ -187,16 +137,3 @@ def test_only_scikit_learns_own_estimators_tie_a_file_to_its_version(clips, path
     with pytest.raises(ModelFileError, match=r"scikit-learn==1\.0\.2"):
         load_model(path)
     assert load_model(path, check_version=False).transform(clips).shape == (12, 40)
-
-
-@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
-def test_a_process_killed_while_saving_leaves_the_earlier_file_whole(path):
-    save_model("earlier", path)
-    script = """
-import os, signal, sys, safetensors.torch
-from skroar.persistence import save_model
-safetensors.torch.save = lambda arrays: os.kill(os.getpid(), signal.SIGKILL)  # half way through
-save_model("later", sys.argv[1])
-"""
-    assert subprocess.run([sys.executable, "-c", script, path]).returncode == -signal.SIGKILL
-    assert len(list(path.parent.iterdir())) == 2 and load_model(path) == "earlier"
