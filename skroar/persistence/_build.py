@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from sklearn.base import BaseEstimator
@@ -104,7 +104,7 @@ class Builder:
         """Check scikit-learn's release and, unless the class is the user's alone, the state."""
         entry = entry_of(kind)
         borrowed = any(name.startswith("sklearn.") for name in listed_bases(kind))
-        if entry.needs_sklearn if entry else borrowed:
+        if borrowed:
             self.on_sklearn()
         if entry or listed_bases(kind):
             _check_attributes(kind, state)
@@ -133,7 +133,12 @@ def _check_attributes(kind: type, state: Any) -> None:
     if not isinstance(state, dict):
         raise ModelFileError(f"the state of its {kind.__name__} is not a plain dict.")
     for name in state:
-        inherited = inspect.getattr_static(kind, name, None)
-        is_method = inspect.isroutine(inherited) and not isinstance(inherited, cached_property)
-        if is_method or name.endswith("__") or name in ("_impl", "_parameter_constraints"):
+        if _belongs_to_the_class(kind, name):
             raise ModelFileError(f"its {kind.__name__} has the unknown state {name}.")
+
+
+@lru_cache(4096)
+def _belongs_to_the_class(kind: type, name: str) -> bool:
+    inherited = inspect.getattr_static(kind, name, None)
+    is_method = inspect.isroutine(inherited) and not isinstance(inherited, cached_property)
+    return is_method or name.endswith("__") or name in ("_impl", "_parameter_constraints")

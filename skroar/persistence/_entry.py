@@ -3,7 +3,7 @@
 import inspect
 import pkgutil
 from collections.abc import Collection, Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, is_dataclass
 from typing import Any, Protocol, runtime_checkable
 
 from ._parts import ModelFileError
@@ -42,8 +42,6 @@ class Entry:
         Where the class is, as ``"module:Class"``.
     params : tuple of str, optional
         For another library's constructor, which may grow: the parameters that a file must hold.
-    needs_sklearn : bool
-        Whether it inherits an algorithm of scikit-learn, and so depends on that release.
     """
 
     name: str
@@ -52,7 +50,6 @@ class Entry:
     optional: Mapping[str, Any] = field(default_factory=dict)
     at: str | None = None
     params: tuple[str, ...] | None = None
-    needs_sklearn: bool = False
 
     def load(self) -> Any:
         """Import the class."""
@@ -87,7 +84,9 @@ class Entry:
         missing = [] if self.is_unfitted(state) else [n for n in self.state if n not in state]
         self._refuse("state", missing, [name for name in state if name not in declared])
         for name, value in state.items():
-            if not isinstance(value, declared[name]):
+            if not isinstance(value, declared[name]) or (
+                name == "settings_" and not _frozen(value)
+            ):
                 raise ModelFileError(
                     f"its {self.name} has a {type(value).__name__} for {name}, which can't be."
                 )
@@ -102,6 +101,11 @@ class Entry:
 def parameter_names(kind: Any) -> list[str]:
     """Name the parameters of a class's constructor, but for ``*args`` and ``**kwargs``."""
     return [p.name for p in _parameters(kind) if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+
+
+def _frozen(settings: Any) -> bool:
+    """Say whether this is a frozen dataclass: a look-alike's values would escape the limits."""
+    return is_dataclass(type(settings)) and settings.__dataclass_params__.frozen
 
 
 def _takes_any(kind: Any) -> bool:

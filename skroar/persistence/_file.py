@@ -13,22 +13,20 @@ from typing import Any
 import safetensors.torch
 import sklearn
 from sklearn.exceptions import InconsistentVersionWarning, NotFittedError
-from sklearn.utils.validation import check_is_fitted
 
 from .. import __version__
 from .._files import atomic_write
 from ._archive import Allowance, Archive, check_description_size
 from ._build import Builder
+from ._fitted import require_fitted_model, require_fitted_parts
 from ._format1 import Format1Reader
 from ._migrations import FORMAT, MIGRATIONS
 from ._nodes import Reader, Writer
-from ._parts import Foreign, ModelFileError, Part, map_items, map_parts
+from ._parts import Foreign, ModelFileError, Part, map_parts
 from ._take_apart import take_apart
-from ._trust import Trust, entry_named, entry_of
+from ._trust import Trust, entry_of
 
 _LIBRARIES = ("scikit-learn", "numpy", "torch", "torchvision", "skorch")
-# Where scikit-learn keeps fitted parts, as opposed to those that it only clones.
-_FITTED = ("steps", "transformer_list", "best_estimator_", "estimators_", "final_estimator_")
 
 
 def save_model(model: Any, path: str | os.PathLike[str]) -> None:
@@ -67,8 +65,8 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
     writer = Writer()
     try:
         parts = take_apart(model)
-        _require_fitted_model(model)
-        _require_fitted_parts(parts)
+        require_fitted_model(model)
+        require_fitted_parts(parts)
         description = {
             "format": FORMAT,
             "versions": {"skroar": __version__} | {name: version(name) for name in _LIBRARIES},
@@ -146,7 +144,7 @@ def _load(archive: Archive, trust: Trust, check_version: bool) -> Any:
     for number in range(made, FORMAT):
         parts = MIGRATIONS[number](map_parts(partial(_note_base, trust), parts))
     if made > 1:  # format 1 may hold an unfitted model
-        _require_fitted_parts(parts)
+        require_fitted_parts(parts)
 
     def on_sklearn() -> None:
         if check_version:
@@ -173,25 +171,3 @@ def _check_sklearn(made: str) -> None:
             f"{here}. Install scikit-learn=={made}, fit the model again, or pass "
             "check_version=False and check its predictions."
         )
-
-
-def _require_fitted_model(model: Any) -> None:
-    if hasattr(model, "fit") and hasattr(model, "__sklearn_tags__"):
-        check_is_fitted(model, msg="its %(name)s is not fitted. Call fit first.")
-    elif isinstance(model, list | tuple | dict):
-        map_items(_require_fitted_model, model)
-
-
-def _require_fitted_parts(value: Any) -> None:
-    """Check skroar's own steps and members too: a pipeline looks only at its last step."""
-    match value:
-        case Part(name, params, state) if entry := entry_named(name):
-            if entry.is_unfitted(state):
-                raise NotFittedError(f"its {name} is not fitted. Call fit first.")
-            _require_fitted_parts([state, *map(params.get, _FITTED)])
-            if name == "sklearn.frozen.FrozenEstimator":
-                _require_fitted_parts(params.get("estimator"))
-        case Foreign(_, dict(state)):
-            _require_fitted_parts([state.get(name) for name in _FITTED])
-        case _:
-            map_items(_require_fitted_parts, value)

@@ -74,8 +74,6 @@ def _guard(name: str, value: Any, trust: Trust, owner: type) -> Any:
         _check_choice(name, value, (None, *_RESPONSES))
     if name == "input" and isinstance(value, str):  # a text vectorizer's, which can open files
         _check_choice(name, value, ("content", "passthrough", "drop"))
-    if name == "method" and _derives_from(owner, "PitchSettings", "PitchContour"):
-        _check_choice(name, value, ("yin", "pyin"))
     if name == "layers" and owner.__module__.startswith("skroar."):
         _check_layers(value)
     return value
@@ -126,5 +124,5 @@ def _check_layers(layers: Any) -> None:
             raise ModelFileError(f"{layer!r} is not the name of a layer.")
 
 
-def _derives_from(kind: type, *names: str) -> bool:
-    return any(base.__name__ in names for base in kind.__mro__)
+def _derives_from(kind: type, name: str) -> bool:
+    return any(base.__name__ == name for base in kind.__mro__)

@@ -102,7 +102,7 @@ class Trust:
             item = self._named[name if name in self._named else public_name(name)]
             return _find(item) if isinstance(item, str) else item
         if public_name(name) in listed:
-            return _find(listed[public_name(name)])
+            return _find_listed(listed[public_name(name)])
         raise untrusted(name)
 
 
@@ -119,3 +119,6 @@ def _find(name: str) -> Any:
         return pkgutil.resolve_name(name)
     except (ImportError, AttributeError) as error:
         raise ModelFileError(f"it needs {name}, which can't be imported here ({error}).") from None
+
+
+_find_listed = cache(_find)  # a forest names the same few classes thousands of times

@@ -12,7 +12,7 @@ import torch
 from sklearn.exceptions import NotFittedError
 
 from skroar.audio import Clip
-from skroar.persistence import load_model
+from skroar.persistence import load_model, save_model
 
 FOLDER = Path(__file__).parent / "format1"
 with np.load(FOLDER / "answers.npz") as recorded:
@@ -58,6 +58,10 @@ def test_a_file_gives_its_recorded_answers(name, files, request, monkeypatch, tm
         weights = request.getfixturevalue("shared") / "weights/music_cnn"
         monkeypatch.setenv("SKROAR_HOME", str(weights))
     assert_gives_recorded_answers(model, name)
+    if name != "vggish":  # takes seconds, and the sweep of all estimators saves a small one
+        save_model(model, "again.skroar")
+        assert_gives_recorded_answers(load_model("again.skroar"), name)
+    assert {file.name for file in tmp_path.iterdir()} <= {"again.skroar"}
 
 
 def test_a_file_of_unfitted_models_opens(files):

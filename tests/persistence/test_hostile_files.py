@@ -29,7 +29,7 @@ from torch.utils.data import DataLoader
 
 from skroar.augmentation import Background
 from skroar.classifiers import CNNClassifier, HMMClassifier, RidgeDiscriminant
-from skroar.features import CNNFeatures, PitchContour
+from skroar.features import CNNFeatures
 from skroar.persistence import ModelFileError, load_model, save_model
 from skroar.persistence._parts import Foreign, Name, Part
 from tests.persistence.files import VECTORS, Y, write_altered, write_node, write_parts
@@ -210,9 +210,8 @@ def test_a_network_with_no_weights_is_not_given_downloaded_ones(network, path, m
     assert_refused(path, "weights don't fit")
 
 
-def test_a_file_cannot_choose_which_method_is_called(clips, path):
+def test_a_file_cannot_choose_which_method_is_called(path):
     stack = StackingClassifier([("a", LogisticRegression())], cv=2).fit(VECTORS, Y)
-    pitch = PitchContour().fit(clips)
     for model, name, key, value in [
         (stack, "StackingClassifier", "stack_method_", ["save_params"]),
         (EpochScoring(get_scorer("f1")), "_Scorer", "_response_method", "load_params"),
@@ -220,19 +219,10 @@ def test_a_file_cannot_choose_which_method_is_called(clips, path):
         write_altered(path, model, name, lambda part: part.state.update({key: value}))  # noqa: B023
         assert_refused(path, "not allowed")
 
-    def change(part):
-        part.params.update({"method": "example"} if "method" in part.params else {})
-
-    write_altered(path, pitch, "", change)
-    assert_refused(path, "not allowed")
-
 
 def test_a_layers_name_is_not_a_pattern(path):
-    def change(part):
-        for values in (part.params, part.state):
-            values.update({key: ["relu|x"] for key in ("layers", "layers_") if key in values})
-
-    write_altered(path, CNNFeatures(layers=["relu"], weights=None).fit(IMAGES), "", change)
+    model = CNNFeatures(layers=["relu"], weights=None).fit(IMAGES)
+    write_altered(path, model, "settings.CNN", lambda part: part.params.update(layers=["relu|x"]))
     assert_refused(path, "not the name of a layer")
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import skops.io
 import torch
+from sklearn.utils import Bunch
 
 from skroar.features import CDBNFeatures
 from skroar.persistence import ModelFileError, _archive, load_model, save_model
@@ -59,10 +60,8 @@ def test_the_limits_reach_into_a_skops_part(path):
     assert_refused_in_little_memory(path, "too large")
 
     files, part = members(io.BytesIO(part)), io.BytesIO()
-    longer = {
-        n: data.replace(b"(9,), }" + b" " * 9, b"(9000000000,), }") for n, data in files.items()
-    }
-    write_members(part, longer)
+    shape, longer = b"(9,), }".ljust(16), b"(9000000000,), }"
+    write_members(part, {name: data.replace(shape, longer) for name, data in files.items()})
     write_node(path, ["skops", 0], 1, files={"0.skops": part.getvalue()})
     assert_refused_in_little_memory(path, "cut short")
 
@@ -117,10 +116,16 @@ def test_what_could_not_be_opened_is_not_saved(limit, path, monkeypatch):
 )
 def test_a_size_that_would_exhaust_memory_is_refused(changes, clips, path):
     def change(part):
-        for name, value in changes.items():
-            for values in (part.params, part.state):
-                values.update({key: value for key in (name, f"{name}_") if key in values})
+        part.params.update({name: changes[name] for name in changes.keys() & part.params.keys()})
 
     model = [MelSpectrogram().fit(clips), CDBNFeatures(n_maps=2, n_epochs=0).fit(clips)]
-    write_altered(path, model, "", lambda part: hasattr(part, "params") and change(part))
+    write_altered(path, model, ("settings.Mel", "CDBNFeatures"), change)
     assert_refused_in_little_memory(path, "the limits are")
+
+
+def test_settings_cannot_be_a_look_alike_that_has_no_limits(clips, path):
+    def change(part):
+        part.state["settings_"] = Bunch(**part.state["settings_"].params | {"n_fft": 1 << 40})
+
+    write_altered(path, MelSpectrogram().fit(clips), "MelSpectrogram", change)
+    assert_refused_in_little_memory(path, "a Bunch for settings_")

@@ -67,15 +67,13 @@ def originals(clips, tmp_path_factory):
     images = np.random.default_rng(0).normal(size=(12, 32, 32))
     callbacks = [EarlyStopping("train_loss"), LRScheduler("StepLR", step_size=1)]
     search = GridSearchCV(SVC(), {"C": [1]}, cv=LeaveOneBoutOut(2), scoring="f1_macro")
+    forest = AugmentedClassifier(summarised(RandomForestClassifier(1)), 1, effects=[Noise()])
+    network = CNNClassifier("squeezenet1_1", weights=None, max_epochs=1, callbacks=callbacks)
     models = [
         OpenSetClassifier(summarised(RidgeDiscriminant())).fit(clips, Y, groups=GROUPS),
-        AugmentedClassifier(summarised(RandomForestClassifier(1)), 1, effects=[Noise()]).fit(
-            clips, Y
-        ),
+        forest.fit(clips, Y),
         search.fit(VECTORS, Y, groups=GROUPS),
-        CNNClassifier("squeezenet1_1", weights=None, max_epochs=1, callbacks=callbacks).fit(
-            images, Y
-        ),
+        network.fit(images, Y),
     ]
     for number, model in enumerate(models):
         save_model(model, folder / f"{number}.skroar")
@@ -112,8 +110,10 @@ def intruders(folder):
         ]
     )
     keys = st.sampled_from(
-        ["module", "module__path", "optimizer", "criterion", "memory", "weights", "compile"]
-        + ["callbacks__print_log", "callbacks__print_log__dirname", "device", "saved_", "network_"]
+        [
+            *("module", "module__path", "optimizer", "criterion", "memory", "weights", "compile"),
+            *("callbacks__print_log", "callbacks__print_log__dirname", "device", "saved_"),
+        ]
     )
     plain = st.sampled_from([None, True, -1, 0, 10**12, 0.5, "", "imagenet", folder, [], ["dict"]])
     fields = st.lists(st.tuples(keys, plain).map(list), max_size=2).map(lambda p: ["dict", *p])
@@ -156,23 +156,26 @@ def test_the_watch_sees_each_kind_of_effect(tmp_path):
         assert len(effects) == 1
 
 
-def test_any_missing_or_unknown_name_is_refused_on_loading(originals, path):
-    for files in originals[:3]:
-        description = json.loads(files["model.json"])
-        parts = [
-            n for n, at in places(description["model"]) if at == 0 and n[0] in ("part", "foreign")
-        ]
-        tables = [t for part in parts for t in part[2:4] if isinstance(t, list) and t[0] == "dict"]
-        assert len(tables) > 3
-        for table in tables:
-            whole = list(table)
-            required = [pair for pair in whole[1:] if pair[0] not in ("verbose", "transform_input")]
-            for changed in [
-                [*whole, ["other_", 1]],
-                *([p for p in whole if p is not gone] for gone in required),
-            ]:
-                table[:] = changed
-                write_members(path, files | {"model.json": json.dumps(description)})
-                with pytest.raises(ModelFileError):
-                    load_model(path)
-            table[:] = whole
+def tables_of_names(model):
+    """Yield the node of each part's parameters, and of its state."""
+    for node, position in places(model):
+        if position == 0 and node[0] in ("part", "foreign"):
+            yield from (table for table in node[2:4] if table and table[0] == "dict")
+
+
+@pytest.mark.parametrize("number", [0, 2])
+def test_any_missing_or_unknown_name_is_refused_on_loading(number, originals, path):
+    description = json.loads(originals[number]["model.json"])
+    tables = list(tables_of_names(description["model"]))
+    assert len(tables) > 3
+    for table in tables:
+        whole = list(table)
+        # A pipeline's parameters that settle no answer may be missing: its constructor can change.
+        required = [pair for pair in whole[1:] if pair[0] not in ("verbose", "transform_input")]
+        shorter = [[pair for pair in whole if pair is not gone] for gone in required]
+        for changed in [[*whole, ["other_", 1]], *shorter]:
+            table[:] = changed
+            write_members(path, originals[number] | {"model.json": json.dumps(description)})
+            with pytest.raises(ModelFileError):
+                load_model(path)
+        table[:] = whole

@@ -25,13 +25,15 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, SplineTransformer
 from sklearn.random_projection import SparseRandomProjection
+from sklearn.utils import Bunch
 from skorch import NeuralNetClassifier
 from skorch.callbacks import Freezer
 
+from skroar._cache import clear_cache
 from skroar._files import atomic_write
 from skroar.augmentation import Background, Effect
 from skroar.classifiers import CNNClassifier, RidgeDiscriminant
-from skroar.features import FDAP
+from skroar.features import FDAP, CNNFeatures
 from skroar.persistence import ModelFileError, load_model, save_model
 from skroar.representations import MFCC
 from tests.persistence.files import VECTORS, Y, summarised
@@ -69,7 +71,7 @@ def test_an_unfitted_model_is_refused_and_the_earlier_file_stays(path):
         LogisticRegression(),
         summarised(RidgeDiscriminant()),
         make_pipeline(MFCC(), FDAP(), fitted),
-        {"a": fitted, "b": CNNClassifier()},
+        Bunch(a=fitted, b=CNNClassifier()),
     ]:
         with pytest.raises(NotFittedError, match=r"Can't save .*model\.skroar.* is not fitted"):
             save_model(model, path)
@@ -175,6 +177,16 @@ def test_a_request_for_metadata_does_not_stop_a_save(path):
     np.testing.assert_array_equal(round_trip(model, path).coef_, model.coef_)
 
 
+def test_mnasnet_comes_back_though_its_weights_carry_a_version(path):
+    features = CNNFeatures("mnasnet0_5", layers=["layers.8"], weights=None).fit(IMAGES)
+    network = CNNClassifier("mnasnet0_5", weights=None, max_epochs=1).fit(IMAGES, Y)
+    loaded = round_trip([features, network], path)
+    expected = features.transform(IMAGES)
+    clear_cache()
+    np.testing.assert_array_equal(loaded[0].transform(IMAGES), expected)
+    np.testing.assert_array_equal(loaded[1].predict_proba(IMAGES), network.predict_proba(IMAGES))
+
+
 def test_a_loaded_network_trains_further_with_its_callbacks(path):
     options = {"weights": None, "max_epochs": 1, "warm_start": True, "schedule": None}
     model = CNNClassifier("squeezenet1_1", callbacks=[Freezer("features*", at=2)], **options)
@@ -189,6 +201,7 @@ def test_a_killed_save_leaves_the_earlier_file_whole_and_the_next_clears_up(path
     save_model("earlier", path)
     script = """
 import os, signal, sys
+from skroar._cache import clear_cache
 from skroar._files import atomic_write
 with atomic_write(sys.argv[1]) as partial:
     partial.write_bytes(b"half")
