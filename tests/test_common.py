@@ -26,12 +26,14 @@ from skroar.classifiers import CNNClassifier, HMMClassifier, OpenSetClassifier, 
 from skroar.ensemble import EnsembleSelector, SumRuleEnsemble
 from skroar.features import (
     FDAP,
+    AudioEmbedding,
     CDBNFeatures,
     CNNFeatures,
     MusicCNNFeatures,
     PitchContour,
     SummaryFeatures,
 )
+from skroar.networks import Encoder
 from skroar.persistence import load_model, save_model
 from skroar.pipeline import GroupedPipeline
 from skroar.presets import make_identifier
@@ -52,6 +54,11 @@ AUDIO = {"sample_rate": 8000, "size": (12, 10)}
 MEMBERS = [("line", LogisticRegression()), ("nb", GaussianNB())]
 Y, GROUPS = np.tile(["Nala", "Leo", "Scar"], 3), np.arange(9)
 
+
+def moments(waves):
+    return np.stack([waves.std(axis=1), waves.max(axis=1)], axis=1)
+
+
 # Each estimator, with the kind of X that it takes.
 CASES = [
     (Spectrogram(**AUDIO), "waves"),
@@ -65,6 +72,7 @@ CASES = [
     (FDAP(), "images"),
     (SummaryFeatures(), "images"),
     (CNNFeatures(layers=["layer1"]), "images"),
+    (AudioEmbedding(moments, sample_rate=8000), "waves"),
     (MusicCNNFeatures(), "clips"),
     (CDBNFeatures(n_maps=3, n_epochs=1, random_state=0), "clips"),
     (CNNClassifier(max_epochs=1, random_state=0), "images"),
@@ -149,7 +157,9 @@ def test_the_sweep_misses_no_estimator():
     public = {name for module in modules for name in getattr(module, "__all__", ())}
     parents = {p for kind in kinds for p in kind.__mro__[1:] if p.__name__ not in public}
     effects = {kind for kind in kinds if issubclass(kind, augmentation.Effect)}
-    assert kinds - parents - effects - {Representation} == {type(case) for case, _ in CASES}
+    assert kinds - parents - effects - {Encoder, Representation} == {
+        type(case) for case, _ in CASES
+    }
 
 
 @pytest.mark.parametrize("estimator, kind", CASES, ids=name)
@@ -183,7 +193,7 @@ def test_contract(estimator, kind, ready, tmp_path):
     assert_same(output(estimator, X[::-1]), expected[::-1])
     assert_same(output(pickle.loads(pickle.dumps(estimator)), X), expected)
     save_model(estimator, tmp_path / "model.skroar")
-    assert_same(output(load_model(tmp_path / "model.skroar"), X), expected)
+    assert_same(output(load_model(tmp_path / "model.skroar", trusted=[moments]), X), expected)
     assert_same(output(fit(fit(clone(estimator), other), X), X), expected)
 
 

@@ -2,6 +2,7 @@
 
 from ._cdbn import CDBNFeatures
 from ._cnn import CNNFeatures
+from ._embedding import AudioEmbedding
 from ._fdap import FDAP, pool_bands
 from ._music_cnn import MusicCNNFeatures
 from ._pitch import PitchContour
@@ -9,6 +10,7 @@ from ._summary import SummaryFeatures
 
 __all__ = [
     "FDAP",
+    "AudioEmbedding",
     "CDBNFeatures",
     "CNNFeatures",
     "MusicCNNFeatures",

@@ -2,10 +2,11 @@
 
 from ._cdbn import CDBN
 from ._device import autocast, memory_advice, pick_device, pick_dtype, present_device, seeded
-from ._encoder import Encoder as Encoder
-from ._encoder import setting
+from ._encoder import Encoder, setting
 from ._frozen import FrozenNetwork, load_frozen
+from ._hub import HubNetwork, load_hub
 from ._music_cnn import load_music_cnn
+from ._onnx import OnnxGraph, OnnxSession, load_onnx
 from ._pretrained import (
     Weights,
     blank_network,
@@ -22,8 +23,12 @@ from ._vggish import VGGishNetwork
 __all__ = [
     "CDBN",
     "Batches",
+    "Encoder",
     "FrozenNetwork",
+    "HubNetwork",
     "Images",
+    "OnnxGraph",
+    "OnnxSession",
     "VGGishNetwork",
     "Weights",
     "autocast",
@@ -33,7 +38,9 @@ __all__ = [
     "fill_network",
     "head_name",
     "load_frozen",
+    "load_hub",
     "load_music_cnn",
+    "load_onnx",
     "memory_advice",
     "mix_up",
     "pick_device",

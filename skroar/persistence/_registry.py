@@ -37,6 +37,8 @@ PARTS = [
     ),
     Entry("skroar.features.MusicCNNFeatures", _ENCODER | {"checksum_": str, "n_maps_": Integral}),
     Entry("skroar.features.CDBNFeatures", _NETWORK | {"mel_": Estimator, "n_maps_": Integral}),
+    Entry("skroar.features.AudioEmbedding", _NETWORK | {"n_features_out_": Integral}),
+    Entry("skroar.settings.Embedding", at="skroar.features._windows:EmbeddingSettings"),
     Entry(
         "skroar.settings.Spectrogram", at="skroar.representations._spectrogram:SpectrogramSettings"
     ),
