@@ -5,11 +5,13 @@ import pickle
 import re
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import nn
+from torch.overrides import TorchFunctionMode
 
 from .._downloads import check_hash, fetch, home, local_path
 
@@ -29,10 +31,16 @@ _RENAMES = {
 }
 
 
+class _EmptyOnMeta(TorchFunctionMode):
+    """Give layers no memory, but leave other tensors real, as RegNet's sums of widths need."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return func(*args, **(kwargs or {}) | ({"device": "meta"} if func is torch.empty else {}))
+
+
 def blank_network(name: str) -> nn.Module:
     """Build a torchvision architecture with no memory or time spent on its weights."""
-    # RegNet works out its widths with tensors, which need real values.
-    with torch.device("cpu" if name.startswith("regnet") else "meta"):
+    with _EmptyOnMeta() if name.startswith("regnet") else torch.device("meta"):
         return _architecture(name)
 
 

@@ -7,7 +7,7 @@ import timm
 import torch
 import torchvision
 
-from skroar.networks import _pretrained, build_network, pick_dtype, weights_path
+from skroar.networks import _pretrained, blank_network, build_network, pick_dtype, weights_path
 
 
 @pytest.mark.parametrize("name", ["vgg16", "resnet18"])
@@ -69,3 +69,13 @@ def test_bfloat16_is_used_only_where_it_is_native(monkeypatch, native, dtype):
         torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native, "avx2": True}
     )
     assert pick_dtype(torch.device("cpu")) == dtype
+
+
+@pytest.mark.parametrize("name", ["regnet_y_400mf", "mnasnet0_5"])
+def test_a_blank_network_holds_no_weights_until_it_is_filled(name, tmp_path):
+    assert all(weights.is_meta for weights in blank_network(name).parameters())
+    with torch.random.fork_rng([]):
+        network, images = build_network(name, None).eval(), torch.rand(1, 3, 32, 32)
+    torch.save(network.state_dict(), tmp_path / "own.pth")
+    filled = build_network(name, tmp_path / "own.pth").eval()
+    torch.testing.assert_close(filled(images), network(images))
