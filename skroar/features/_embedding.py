@@ -34,6 +34,7 @@ from ._windows import POOLINGS, EmbeddingSettings, embed_clip
 
 _LAYER = 1  # later ones hear words more, and voices less: see docs/embeddings.md
 _WINDOW = 30.0  # seconds, if a model takes any length: attention's memory grows with the square
+_MOST_SAMPLES = 4_000_000  # in that window, at an ultrasonic rate
 
 
 class _Needs(NamedTuple):
@@ -249,14 +250,14 @@ def _hub_needs(network: Any) -> _Needs:
     )
 
 
-def _windows(needs: _Needs, window: float | None, hop: float | None) -> dict[str, int]:
-    """Return the window, the hop and the length to pad to, in samples."""
+def _windows(needs: _Needs, window: float | None, hop: float | None) -> dict[str, float]:
+    """Return the window, the hop and the length to pad to, in seconds of whole samples."""
     rate = needs.sample_rate
     given = max(1, round(window * rate)) if window else 0
     if 0 < needs.longest < given:
         raise ValueError(f"window is {window:g} s, but the model takes {needs.longest / rate:g} s.")
-    length = given or needs.longest or round(_WINDOW * rate)
+    length = given or needs.longest or min(round(_WINDOW * rate), _MOST_SAMPLES)
     step = max(1, round(hop * rate)) if hop else length
     if step > length:
         raise ValueError(f"hop is {hop:g} s, which is longer than the window and would skip sound.")
-    return {"window": length, "hop": step, "shortest": needs.shortest or given}
+    return {"window": length / rate, "hop": step / rate, "pad_to": (needs.shortest or given) / rate}

@@ -19,9 +19,9 @@ class EmbeddingSettings:
     feature_axis: int | None
     sample_rate: int
     remove_dc: bool
-    window: int  # in samples, as are the next two
-    hop: int
-    shortest: int  # what a window is padded to
+    window: float  # in seconds, as are the next two
+    hop: float
+    pad_to: float
     pooling: str
 
 
@@ -33,10 +33,11 @@ def embed_clip(
     The network gets one window at a time, so even one that looks across its batch, as a quantised
     one does, can't let other clips matter.
     """
-    wave = resample(clip, settings.sample_rate, remove_dc=settings.remove_dc)
+    rate = settings.sample_rate
+    wave = resample(clip, rate, remove_dc=settings.remove_dc)
     frames = []
-    for window in cut_windows(wave, settings.window, settings.hop):
-        padded = np.pad(window, (0, max(0, settings.shortest - len(window))))
+    for window in cut_windows(wave, round(settings.window * rate), round(settings.hop * rate)):
+        padded = np.pad(window, (0, max(0, round(settings.pad_to * rate) - len(window))))
         output = as_frames(network(padded[None]), settings.feature_axis)
         frames.append(output[: math.ceil(len(output) * len(window) / len(padded))])
     joined = np.concatenate(frames)

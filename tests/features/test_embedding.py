@@ -89,8 +89,9 @@ def test_features_may_lie_on_another_axis(tone):
     np.testing.assert_allclose(vectors, AudioEmbedding(spectra).fit_transform(clips), rtol=1e-5)
 
 
-def test_a_saved_function_needs_trust(tone, tmp_path):
-    step = AudioEmbedding(spectra, window=0.2).fit([tone()])
+@pytest.mark.parametrize("options", [{"window": 0.2}, {"sample_rate": 384_000}])
+def test_a_saved_function_needs_trust(options, tone, tmp_path):
+    step = AudioEmbedding(spectra, **options).fit([tone()])
     save_model(step, path := tmp_path / "model.skroar")
     with pytest.raises(ModelFileError, match="trusted="):
         load_model(path)
