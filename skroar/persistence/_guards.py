@@ -24,7 +24,7 @@ _SWITCHED_OFF = {
     "persistent_workers": (False, "torch.utils.data.dataloader.DataLoader"),
     "prefetch_factor": (None, "torch.utils.data.dataloader.DataLoader"),
     "multiprocessing_context": (None, "torch.utils.data.dataloader.DataLoader"),
-    "compile": (False, "torch.compile"),  # runs a compiler, which compile__options can name
+    "compile": (False, "torch.compile"),  # runs a compiler
     "torch_load_kwargs": (None, "torch.serialization.load"),  # can let it unpickle
 }
 # These name a method or a function, which is looked up and called.
@@ -38,7 +38,8 @@ _REMOTE = re.compile(r"^[\\/][\\/?]|://")  # a share on another machine, or a UR
 
 def guard(values: dict[str, Any], trust: Trust, owner: type = object) -> dict[str, Any]:
     """Return an object's parameters or attributes, still unbuilt, with the guards applied."""
-    return {key: _guard(_last_name(key), value, trust, owner) for key, value in values.items()}
+    kept = _without_compiler_options(values, trust)
+    return {key: _guard(_last_name(key), value, trust, owner) for key, value in kept.items()}
 
 
 def guard_callback(value: Any, trust: Trust) -> Any:
@@ -72,6 +73,8 @@ def _guard(name: str, value: Any, trust: Trust, owner: type) -> Any:
         return present_device(value)
     if name in _METHODS:
         _check_choice(name, value, (None, *_RESPONSES))
+    if name == "resource" and _last_name(value) in _SWITCHED_OFF:  # a halving search would set it
+        raise ModelFileError(f"it sets resource to {value!r}, which is not allowed.")
     if name == "input" and isinstance(value, str):  # a text vectorizer's, which can open files
         _check_choice(name, value, ("content", "passthrough", "drop"))
     if name == "layers" and owner.__module__.startswith("skroar."):
@@ -82,7 +85,8 @@ def _guard(name: str, value: Any, trust: Trust, owner: type) -> Any:
 def _guard_grid(grid: Any, trust: Trust) -> Any:
     if isinstance(grid, list | tuple):
         return map_items(lambda each: _guard_grid(each, trust), grid)
-    return {key: _guard_choices(_last_name(key), choices, trust) for key, choices in grid.items()}
+    kept = _without_compiler_options(grid, trust)
+    return {key: _guard_choices(_last_name(key), choices, trust) for key, choices in kept.items()}
 
 
 def _guard_choices(name: str, choices: Any, trust: Trust) -> Any:
@@ -91,6 +95,13 @@ def _guard_choices(name: str, choices: Any, trust: Trust) -> Any:
         return map_items(lambda choice: _guard(name, choice, trust, object), choices)
     guarded = _guard(name, choices, trust, object)  # a distribution, or an array of numbers or text
     return [guarded] if name in _SWITCHED_OFF and guarded is not choices else guarded
+
+
+def _without_compiler_options(values: dict[str, Any], trust: Trust) -> dict[str, Any]:
+    """These can name any program, and would come alive if the user switched ``compile`` on."""
+    if trust.vouches_for("torch.compile"):
+        return values
+    return {key: value for key, value in values.items() if "compile" not in key.split("__")[:-1]}
 
 
 def _last_name(key: str) -> str:

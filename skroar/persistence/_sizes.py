@@ -60,4 +60,7 @@ def check_sizes(owner: str, values: Mapping[str, Any]) -> None:
     check("the samples in a frame", frame, _RANGES["n_fft"][1])
     check("the hops in a frame", frame / max(1, number("hop", math.inf) * rate), _MOST_HOPS)
     check("filter weights", frame * number("n_mels"), _MOST_FILTER_WEIGHTS)
+    if owner.startswith("skroar.settings."):  # an estimator's own fmax is cut to fit, in `fit`
+        for name in {"fmin", "fmax"} & values.keys():
+            check(name, values[name], rate or _RANGES["sample_rate"][1])
     check("padded samples", number("pad_to") * rate, _MOST_PADDED)

@@ -1,6 +1,7 @@
 """Files that skroar 0.1.0 saved must open, and give the answers that they gave then."""
 
 import json
+import shutil
 import tarfile
 import zipfile
 from pathlib import Path
@@ -13,6 +14,8 @@ from sklearn.exceptions import NotFittedError
 
 from skroar.audio import Clip
 from skroar.persistence import load_model, save_model
+from skroar.representations import MFCC
+from tests.persistence.files import rewrite
 
 FOLDER = Path(__file__).parent / "format1"
 with np.load(FOLDER / "answers.npz") as recorded:
@@ -62,6 +65,23 @@ def test_a_file_gives_its_recorded_answers(name, files, request, monkeypatch, tm
         save_model(model, "again.skroar")
         assert_gives_recorded_answers(load_model("again.skroar"), name)
     assert {file.name for file in tmp_path.iterdir()} <= {"again.skroar"}
+
+
+class MyMFCC(MFCC):
+    pass
+
+
+def test_a_users_subclass_is_migrated_as_its_base_is(files, path):
+    def rename(description, _):
+        description["model"][1] = f"{__name__}.MyMFCC"
+        description["model"][3].append(["mine_", 7])
+
+    shutil.copy(files / "mfcc.skroar", path)
+    rewrite(path, rename)
+    save_model(load_model(path, trusted=[MyMFCC]), path)
+    model = load_model(path, trusted=[MyMFCC])
+    assert type(model) is MyMFCC and model.mine_ == 7
+    assert_gives_recorded_answers(model, "mfcc")
 
 
 def test_a_file_of_unfitted_models_opens(files):

@@ -183,6 +183,13 @@ def test_a_network_neither_compiles_nor_unpickles_nor_starts_workers(network, pa
     loaded = load_model(path)
     np.testing.assert_allclose(loaded.predict_proba(IMAGES), network.predict_proba(IMAGES), 1e-5)
     assert loaded.torch_load_kwargs is None and loaded.iterator_valid__num_workers == 0
+    assert "compile__options" not in loaded.get_params()
+
+
+def test_a_halving_search_cannot_switch_a_setting_on(path):
+    name = "sklearn.model_selection.HalvingGridSearchCV"
+    write_parts(path, Foreign(name, {"resource": "cnn__compile"}))
+    assert_refused(path, "not allowed")
 
 
 def test_nothing_that_a_network_names_is_called_while_it_loads(network, path, capsys):

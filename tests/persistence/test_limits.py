@@ -108,6 +108,7 @@ def test_what_could_not_be_opened_is_not_saved(limit, path, monkeypatch):
         {"n_fft": 1 << 30},
         {"n_fft": 1 << 22, "hop": 1e-9},
         {"window": 1e6},
+        {"fmax": 1e12},
         {"n_mels": 10**6},
         {"n_mels": float("nan")},
         {"n_maps": 10**5},
