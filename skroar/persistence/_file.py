@@ -120,7 +120,7 @@ def load_model(
     with Path(path).open("rb") as file:
         try:
             return _load(Archive(file), trust, check_version)
-        except ModelFileError as error:
+        except (ModelFileError, ImportError) as error:  # the second says which extra to install
             raise ModelFileError(f"Can't open {path}: {error}") from None
         except MemoryError as error:
             raise ModelFileError(f"Can't open {path}: there is not enough memory.") from error

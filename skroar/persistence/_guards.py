@@ -6,6 +6,7 @@ A guard goes by a parameter's name, wherever that is set: on the object itself, 
 
 import re
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,8 @@ _RESPONSES = ("auto", "predict", "predict_proba", "predict_log_proba", "decision
 _METHODS = ("response_method", "stack_method")
 _GRIDS = ("param_grid", "param_distributions")
 _KEYWORDS = ("keywords", "kw_args", "kwargs", "params")  # as the end of a name
+_NOT_FOLLOWED = "[not followed from a model file] "
+_HUB_NAME = re.compile(r"[\w.-]+(/[\w.-]+)?")
 _PATHS = ("weights", "recordings")
 _REMOTE = re.compile(r"^[\\/][\\/?]|://")  # a share on another machine, or a URL
 
@@ -69,6 +72,8 @@ def _guard(name: str, value: Any, trust: Trust, owner: type) -> Any:
         raise ModelFileError(f"its {name} are not a plain dict.")
     if name in _PATHS:
         return _local(value)
+    if name == "model" and isinstance(value, str):
+        return _NOT_FOLLOWED + value if _would_download(value, trust) else _local(value)
     if name == "device" and isinstance(value, str):
         return present_device(value)
     if name in _METHODS:
@@ -90,9 +95,13 @@ def _guard_grid(grid: Any, trust: Trust) -> Any:
 
 
 def _guard_choices(name: str, choices: Any, trust: Trust) -> Any:
+    if isinstance(choices, np.ndarray) and choices.dtype.kind == "U" and name == "model":
+        choices = choices.tolist()
     of_objects = isinstance(choices, np.ndarray) and choices.dtype == object
     if of_objects or isinstance(choices, list | tuple):
         return map_items(lambda choice: _guard(name, choice, trust, object), choices)
+    if name == "model" and not isinstance(choices, np.ndarray):
+        raise ModelFileError("its choices of model are not a list.")
     guarded = _guard(name, choices, trust, object)  # a distribution, or an array of numbers or text
     return [guarded] if name in _SWITCHED_OFF and guarded is not choices else guarded
 
@@ -112,7 +121,8 @@ def _last_name(key: str) -> str:
 def _local(value: Any) -> Any:
     """Spoil each path that leads to another machine, so that its use fails with a message."""
     if isinstance(value, str):
-        return f"[not followed from a model file] {value}" if _REMOTE.search(value) else value
+        remote = _REMOTE.search(value) and not value.startswith(_NOT_FOLLOWED)
+        return _NOT_FOLLOWED + value if remote else value
     if isinstance(value, Part):
         return replace(value, params=_local(value.params), state=_local(value.state))
     if isinstance(value, Foreign):
@@ -120,6 +130,17 @@ def _local(value: Any) -> Any:
     if isinstance(value, np.ndarray) and value.dtype.kind == "U":
         value = value.astype(object) if any(map(_REMOTE.search, value.flat)) else value
     return map_items(_local, value)
+
+
+def _would_download(model: str, trust: Trust) -> bool:
+    """Say whether a refit would fetch a Hugging Face model that the user has never asked for."""
+    is_name = _HUB_NAME.fullmatch(model) and not model.lower().endswith(".onnx")
+    if not is_name or model in ("passthrough", "drop") or Path(model).exists():
+        return False
+    from huggingface_hub import try_to_load_from_cache
+
+    is_here = isinstance(try_to_load_from_cache(model, "config.json"), str)
+    return not (is_here or trust.vouches_for(model))
 
 
 def _check_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:

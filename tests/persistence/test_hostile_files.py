@@ -243,6 +243,20 @@ def test_a_path_to_another_machine_is_spoiled(remote, network, path):
     assert paths == [f"[not followed from a model file] {remote}"] * 4
 
 
+def test_a_refit_downloads_no_model_that_only_the_file_names(path, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    for file in ("refs/main", "snapshots/0/config.json"):
+        (tmp_path / "models--our--own" / file).parent.mkdir(parents=True)
+        (tmp_path / "models--our--own" / file).write_text("0")
+    kept = ["our/own", "net.onnx", "passthrough", str(tmp_path)]
+    names = ["their/own", "//host.invalid/net.onnx", *kept]
+    grids = [{"features__model": names}, {"features__model": np.array(names)}]
+    write_parts(path, Foreign("sklearn.model_selection.GridSearchCV", {"param_grid": grids}))
+    spoiled = [f"[not followed from a model file] {name}" for name in names[:2]]
+    assert load_model(path).param_grid == [{"features__model": spoiled + kept}] * 2
+    assert load_model(path, trusted=["their/own"]).param_grid[0]["features__model"][0] == names[0]
+
+
 def set_first(field, value):
     def change(part):
         nodes = part.state["nodes"] = part.state["nodes"].copy()
