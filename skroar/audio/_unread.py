@@ -12,6 +12,7 @@ from ._clip import Clip
 from ._files import AudioError, Stretch, load_clip
 
 _MOST_BYTES = 1 << 23  # a larger file takes too long to hash, and may be over the length limit
+_MOST_AROUND = 1 << 20  # around a selection, which is otherwise quicker to decode than to hash
 
 
 class _Facts(NamedTuple):
@@ -52,12 +53,11 @@ def recall_or_load(source: Stretch) -> Clip:
 
 
 def _key(source: Stretch) -> tuple[object, ...] | None:
-    if source.start is not None or source.end is not None:
-        return None
     try:
         with open(source.path, "rb", buffering=0) as file:  # noqa: PTH123
-            if os.fstat(file.fileno()).st_size > _MOST_BYTES:
+            whole = source.start is None and source.end is None
+            if os.fstat(file.fileno()).st_size > (_MOST_BYTES if whole else _MOST_AROUND):
                 return None
-            return "file", xxhash.xxh3_128_digest(file.read()), *source[3:]
+            return "file", xxhash.xxh3_128_digest(file.read()), *source[1:]
     except OSError:  # load_clip will say what is wrong
         return None

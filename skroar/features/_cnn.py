@@ -1,25 +1,26 @@
 """Band-pooled features from the layers of a frozen torchvision network."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
-from itertools import groupby
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 import xxhash
 from sklearn.base import clone
-from sklearn.utils import Tags
+from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from .._checks import as_matrices, check_choice, check_positive
-from ..audio import as_clips
+from ..audio import Clip, as_clips
 from ..networks import Encoder, FrozenNetwork, Weights, blank_network, pick_device, pick_dtype
-from ..representations import Representation
-from ._maps import POOLINGS, CNNSettings, join_layers, layer_maps, pool_maps, stretch
+from ..representations import CallSpectrogram, Representation, Views, stretched
+from ._maps import POOLINGS, CNNSettings, join_layers, layer_maps, pool_maps
 from ._trunk import cut_network, layers_of, load_trunk, simplify
 
-_CPU_BATCH = 4  # images: a CPU is quickest while the maps stay in its cache
+_CPU_PIXELS = 100_000  # in a batch: a CPU is quickest while the maps stay in its cache
 
 
 class _Image(NamedTuple):
@@ -47,10 +48,11 @@ class CNNFeatures(Encoder):
         Module names, such as ``"layer2"`` or ``"features.15"``. By default, the last block at each
         of the four finest resolutions: in a ResNet, the stem and the first three stages.
     n_bands : int, default=10
-        The bands in each layer, as for :class:`FDAP`.
-    pooling : {"mean", "onset_offset"}, default="mean"
+        The bands in each layer, as for :class:`FDAP`. A taller second view gets more.
+    pooling : {"mean", "onset_offset", "call"}, default="mean"
         Average over all of time; or take two averages weighted by loudness, of the start and of
-        the end of the call, so that quiet margins hardly count.
+        the end of the call, so that quiet margins hardly count. With "call", only what rises above
+        each row's steady background is loudness, and a second view is averaged just once.
     square_root : bool, default=False
         Take each feature's root, keeping its sign, which tames rare large values.
     weights : "imagenet", path or None, default="imagenet"
@@ -119,6 +121,8 @@ class CNNFeatures(Encoder):
             pooling=self.pooling,
             square_root=self.square_root,
         )
+        if self.pooling == "call":
+            self.settings_ = replace(self.settings_, loudness=10.0, background=0.25)
         return self
 
     @property
@@ -126,15 +130,22 @@ class CNNFeatures(Encoder):
         return list(self.settings_.layers)
 
     def compute(self, clips: Sequence[Any]) -> list[np.ndarray]:
-        """Return a few clips' features, by layer, pooling, map and band, bypassing the cache."""
+        """Return a few clips' features, by view, layer, average, map and band, with no cache."""
         source, network = self.representation_, self._frozen()
-        images = [image.samples for image in clips] if source is None else source.compute(clips)
-        size = _CPU_BATCH if network.device.type == "cpu" else len(images)
-        vectors: list[np.ndarray] = []
-        for _, alike in groupby(images, np.shape):
-            for batch in torch.from_numpy(np.stack(list(alike))).split(size):
-                vectors += list(join_layers(self._pool(batch, network), self.settings_).numpy())
-        return vectors
+        views = [stretched(i.samples) for i in clips] if source is None else source.views(clips)
+        alike = defaultdict(list)
+        for position, clip in enumerate(views):
+            alike[clip.levels[0].shape].append(position)
+        vectors: dict[int, np.ndarray] = {}
+        for shape, positions in alike.items():
+            size = _CPU_PIXELS // shape.numel() if network.device.type == "cpu" else len(positions)
+            for part in gen_batches(len(positions), max(1, size)):
+                batch = [views[k] for k in positions[part]]
+                pooled = [layer for view in self._pool(batch, network) for layer in view]
+                rhythms = torch.stack([clip.rhythm for clip in batch])
+                joined = torch.hstack([join_layers(pooled, self.settings_), rhythms])
+                vectors.update(zip(positions[part], joined.numpy(), strict=True))
+        return [vectors[position] for position in range(len(clips))]
 
     def cache_key(self) -> str:
         """Return the fingerprint of the settings, the network and the representation."""
@@ -142,18 +153,44 @@ class CNNFeatures(Encoder):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the features' names."""
-        check_is_fitted(self)
-        pooled = self._pool(torch.zeros(1, *self.image_shape_), self._frozen())
-        names = [
-            f"{layer}_{POOLINGS[self.settings_.pooling][pooling]}_map{number}_band{band}"
-            for layer, values in zip(self.layers_, pooled, strict=True)
-            for pooling, number, band in np.ndindex(*values.shape[1:])
-        ]
-        return np.array(names, dtype=object)
+        blank, names = self._blank_views(), []
+        for view, pooled in enumerate(self._pool([blank], self._frozen())):
+            prefix = f"view{view + 1}_" * (len(blank.levels) > 1)
+            averages = POOLINGS[self.settings_.pooling][view > 0]
+            names += [
+                f"{prefix}{layer}_{averages[average]}_map{number}_band{band}"
+                for layer, values in zip(self.layers_, pooled, strict=True)
+                for average, number, band in np.ndindex(*values.shape[1:])
+            ]
+        return np.array(names + [f"rhythm{k}" for k in range(len(blank.rhythm))], dtype=object)
 
-    def _pool(self, images: torch.Tensor, network: FrozenNetwork) -> list[torch.Tensor]:
-        levels = stretch(images)
-        return pool_maps(layer_maps(levels, network, self.settings_), levels, self.settings_)
+    def get_feature_weights(self) -> np.ndarray:
+        """Return each feature's share in a distance: the views' are equal, the rhythm's is set."""
+        blank = self._blank_views()
+        pooled = self._pool([blank], self._frozen())
+        widths = [sum(layer.numel() for layer in view) for view in pooled]
+        rhythm = blank.rhythm_weight
+        shares = [(1 - rhythm) / len(widths)] * len(widths) + [rhythm]
+        widths.append(len(blank.rhythm))
+        return np.repeat(shares, widths) / np.repeat(widths, widths)
+
+    def _blank_views(self) -> Views:
+        check_is_fitted(self)
+        if isinstance(self.representation_, CallSpectrogram):
+            rate = self.representation_.sample_rate_
+            silence = np.zeros(math.ceil(self.representation_.survey_.span * rate))
+            return self.representation_.views([Clip(silence, rate)])[0]
+        return stretched(np.zeros(self.image_shape_, dtype=np.float32))
+
+    def _pool(self, batch: list[Views], network: FrozenNetwork) -> list[list[torch.Tensor]]:
+        """Return each view's pooled layers, for clips whose views have the same shapes."""
+        settings, pooled = self.settings_, []
+        for view, images in enumerate(zip(*(clip.levels for clip in batch), strict=True)):
+            levels, averages = torch.stack(images), POOLINGS[settings.pooling][view > 0]
+            n_bands = settings.n_bands * len(images[0]) // len(batch[0].levels[0])
+            maps = layer_maps(levels, network, settings)
+            pooled.append(pool_maps(maps, levels, averages, n_bands, settings))
+        return pooled
 
     def _inputs(self, X: Any) -> Sequence[Any]:
         if self.representation_ is None:

@@ -2,13 +2,19 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch.nn import functional
 
 from ..networks import FrozenNetwork
 from ._fdap import pool_bands
 
-POOLINGS = {"mean": ["mean"], "onset_offset": ["onset", "offset"]}
+# The averages over time that each pooling takes of a clip's first view, and of any other.
+POOLINGS = {
+    "mean": (["mean"], ["mean"]),
+    "onset_offset": (["onset", "offset"], ["onset", "offset"]),
+    "call": (["onset", "offset"], ["whole"]),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,12 +27,7 @@ class CNNSettings:
     contrast: float = 2.0  # the network sees values from minus this to this
     loudness: float = 12.0  # over 80 dB, a column weighs between its amplitude and its power
     focus: int = 2  # the power by which the onset's and the offset's weights fall off
-
-
-def stretch(images: torch.Tensor) -> torch.Tensor:
-    """Stretch each of (images, rows, columns) to levels that run from 0 to 1."""
-    levels = images - images.amin((1, 2), keepdim=True)
-    return levels.div_(levels.amax((1, 2), keepdim=True).clamp_(min=torch.finfo().tiny))
+    background: float = 0.0  # the quantile of each row's loudness that counts for nothing
 
 
 def layer_maps(
@@ -42,15 +43,22 @@ def layer_maps(
 
 
 def pool_maps(
-    layers: list[torch.Tensor], levels: torch.Tensor, settings: CNNSettings
+    layers: list[torch.Tensor],
+    levels: torch.Tensor,
+    averages: list[str],
+    n_bands: int,
+    settings: CNNSettings,
 ) -> list[torch.Tensor]:
-    """Pool each layer's maps over time and in bands, to shape (images, poolings, maps, bands)."""
-    loudness = (settings.loudness * levels).exp_().mean(1)
+    """Pool each layer's maps over time and in bands, to shape (images, averages, maps, bands)."""
+    loudness = _loudness(levels, settings)
+    weights = {
+        width: _time_weights(loudness, width, averages, settings).to(layers[0].device)
+        for width in {maps.shape[3] for maps in layers}
+    }
     pooled = []
     for maps in layers:
-        weights = _time_weights(loudness, maps.shape[3], settings).to(maps.device)
-        rows = (weights[:, None] @ maps.permute(0, 2, 3, 1).float()).permute(0, 2, 3, 1)
-        pooled.append(pool_bands(rows[..., None], settings.n_bands))
+        rows = weights[maps.shape[3]][:, None] @ maps.permute(0, 2, 3, 1).float()
+        pooled.append(pool_bands(rows.permute(0, 2, 3, 1)[..., None], n_bands))
     return pooled
 
 
@@ -60,11 +68,25 @@ def join_layers(pooled: list[torch.Tensor], settings: CNNSettings) -> torch.Tens
     return vectors.sign() * vectors.abs().sqrt() if settings.square_root else vectors
 
 
-def _time_weights(loudness: torch.Tensor, width: int, settings: CNNSettings) -> torch.Tensor:
-    """Return the weights of a layer's columns, of shape (images, poolings, width)."""
-    if settings.pooling == "mean":
+def _loudness(levels: torch.Tensor, settings: CNNSettings) -> torch.Tensor:
+    """Return how much each column counts, of shape (images, columns)."""
+    cells = (settings.loudness * levels).exp_()
+    if settings.background:
+        rank = int(settings.background * cells.shape[2])
+        floors = torch.from_numpy(np.sort(cells.numpy())[..., rank, None])
+        cells.sub_(floors).clamp_(min=1e-6)
+    return cells.mean(1)
+
+
+def _time_weights(
+    loudness: torch.Tensor, width: int, averages: list[str], settings: CNNSettings
+) -> torch.Tensor:
+    """Return the weights of a layer's columns, of shape (images, averages, width)."""
+    if averages == ["mean"]:
         return torch.full((len(loudness), 1, width), 1 / width)
     shares = functional.normalize(functional.adaptive_avg_pool1d(loudness, width), p=1)
+    if averages == ["whole"]:
+        return shares[:, None]
     elapsed = shares.cumsum(1) - shares / 2
     nearness = torch.stack([1 - elapsed, elapsed], dim=1)
     return (settings.focus + 1) * shares[:, None] * nearness**settings.focus

@@ -54,7 +54,7 @@ def _stockwell(old: Values) -> Values:
 
 
 def _vggish(old: Values) -> Values:
-    return _image(old) | {"patch_step": 48}
+    return _image(old) | {"patch_step": 48, "fmax": 8000.0}
 
 
 def _pitch(old: Values) -> Values:
@@ -64,7 +64,7 @@ def _pitch(old: Values) -> Values:
 
 def _cnn(old: Values) -> Values:
     fixed = {"layers": tuple(old["layers_"]), "contrast": 2.0, "loudness": 12.0, "focus": 2}
-    return _pick(old, "network", "n_bands", "pooling", "square_root") | fixed
+    return _pick(old, "network", "n_bands", "pooling", "square_root") | fixed | {"background": 0.0}
 
 
 def _music_cnn(old: Values) -> Values:

@@ -1,7 +1,7 @@
 """What all representations share: resampling before their formula, and scaling after it."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -13,6 +13,20 @@ from ._resize import resize
 from ._settings import ImageSettings
 
 _TOPS = {"minmax": 255, "box": 1000}
+
+
+class Views(NamedTuple):
+    """What a network is shown of one clip, and what is measured beside that."""
+
+    levels: list[torch.Tensor]  # images whose values run from 0 to 1
+    rhythm: torch.Tensor = torch.empty(0)
+    rhythm_weight: float = 0.0  # its share in a distance between clips
+
+
+def stretched(image: np.ndarray) -> Views:
+    """Return an image as a single view, stretched to run from 0 to 1."""
+    levels = torch.from_numpy(image - image.min())
+    return Views([levels.div_(max(float(levels.amax()), torch.finfo().tiny))])
 
 
 def finish(matrix: torch.Tensor, settings: ImageSettings) -> np.ndarray:
@@ -49,6 +63,10 @@ class Representation(Encoder):
         settings = self.settings_
         waves = [resample(c, settings.sample_rate, remove_dc=settings.remove_dc) for c in clips]
         return [finish(matrix, settings) for matrix in self._formula(waves, settings)]
+
+    def views(self, clips: Sequence[Clip]) -> list[Views]:
+        """Return a few clips' images as a frozen network is shown them, bypassing the cache."""
+        return [stretched(image) for image in self.compute(clips)]
 
     def transform(self, X: Any) -> Any:
         """Return float32 (n_clips, height, width), or with ``size=None`` a list of matrices."""

@@ -44,3 +44,15 @@ def mel_filters(
     edges = speed * mel_edges(n_mels, fmin, fmax, knee)
     bins = np.fft.rfftfreq(n_fft, 1 / round(speed * sample_rate))
     return torch.from_numpy(triangles(edges, bins) * 2 / (edges[2:] - edges[:-2])).float()
+
+
+@lru_cache(maxsize=16)
+def smooth_filters(
+    sample_rate: float, n_fft: int, n_rows: int, fmin: float, fmax: float, knee: float
+) -> torch.Tensor:
+    """Return triangles that average bins into rows, or interpolate where rows are narrower."""
+    edges, step = mel_edges(n_rows, fmin, fmax, knee), sample_rate / n_fft
+    offsets = np.fft.rfftfreq(n_fft, 1 / sample_rate)[:, None] - edges[1:-1]
+    widths = np.diff(edges).clip(step)
+    filters = (1 - np.maximum(-offsets / widths[:-1], offsets / widths[1:])).clip(0)
+    return torch.from_numpy(filters / filters.sum(axis=0).clip(1e-9)).float()

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from .._checks import check_choice, check_positive
-from ..audio import Clips, as_clips
+from ..audio import Clip, Clips, as_clips
 
-_MOST_LOST = 0.1  # of any one clip's energy
+_PASSBAND = 0.9  # of the lower rate's band, which a resampler leaves as it was
+_MOST_CHECKED = 64  # clips
 
 Params = dict[str, Any]
 
@@ -38,7 +39,11 @@ class FrameSettings(ImageSettings):
 
 
 def resolve_image(params: Params, X: Any) -> tuple[Params, np.ndarray]:
-    """Check the clips' headers; return ``params`` with the rate filled in, and the durations."""
+    """Check the clips' headers; return ``params`` with the rate filled in, and the durations.
+
+    If the clips' rates differ, any ``fmax`` stops short of the resampler's roll-off, by which a
+    model could tell the recorders apart.
+    """
     rate, size = params["sample_rate"], params.get("size")
     check_choice("scale", params.get("scale"), [None, "minmax", "db", "box"])
     check_positive("sample_rate", rate, optional=True)
@@ -50,8 +55,10 @@ def resolve_image(params: Params, X: Any) -> tuple[Params, np.ndarray]:
         size = int(size[0]), int(size[1])
     clips = as_clips(X, rate)
     rates, durations = clips.describe()
-    rate = round(rate or choose_rate(clips, rates))
-    return params | {"sample_rate": rate, "size": size}, durations
+    common = choose_rate(clips, rates)
+    if rates.min() < rates.max() and "fmax" in params:
+        params = params | {"fmax": min(params["fmax"] or math.inf, _PASSBAND * common / 2)}
+    return params | {"sample_rate": round(rate or common), "size": size}, durations
 
 
 def resolve_frames(params: Params, durations: np.ndarray) -> Params:
@@ -80,21 +87,19 @@ def resolve_band(params: Params) -> Params:
 
 
 def choose_rate(clips: Clips, rates: np.ndarray) -> int:
-    """Return the lowest of the clips' own rates that keeps every clip's sound.
+    """Return the lowest of the clips' own rates, unless the others' sound lies mostly above it."""
+    *lower, highest = np.unique(rates).tolist()
+    for rate in lower:
+        faster = np.flatnonzero(rates > rate)
+        checked = faster[:: -(-len(faster) // _MOST_CHECKED)]
+        if np.mean([_median_frequency(clips[int(k)]) > rate / 2 for k in checked]) < 0.1:
+            return int(rate)
+    return int(highest)
 
-    A higher one would leave some clips with an empty top band, by which a model could tell the
-    recorders apart.
-    """
-    candidates = np.unique(rates)
-    for position in np.flatnonzero(rates > candidates[0]):
-        if rates[position] <= candidates[0]:
-            continue
-        clip = clips[int(position)]
-        energy = np.cumsum(np.abs(np.fft.rfft(clip.samples)[1:]) ** 2, dtype=float)
-        if len(energy):
-            top = np.searchsorted(energy, (1 - _MOST_LOST) * energy[-1]) / clip.duration
-            candidates = candidates[candidates >= min(2 * top, clip.sample_rate)]
-    return int(candidates[0])
+
+def _median_frequency(clip: Clip) -> float:
+    energy = np.cumsum(np.abs(np.fft.rfft(clip.samples - clip.samples.mean())) ** 2, dtype=float)
+    return float(energy.searchsorted(energy[-1] / 2)) / clip.duration
 
 
 def choose_window(durations: np.ndarray, rate: int) -> int:

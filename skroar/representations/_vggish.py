@@ -34,6 +34,7 @@ _BATCH = 64  # patches
 
 @dataclass(frozen=True, kw_only=True)
 class VGGishSettings(ImageSettings):
+    fmax: float  # the network's bands that reach above this are left empty
     patch_step: int = _PATCH // 2  # frames
 
 
@@ -83,11 +84,15 @@ class VGGish(Representation):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the clips' headers and load the network; nothing is learned."""
         pick_dtype(pick_device(self.device), self.precision)
-        size = resolve_image(asdict(self), X)[0]["size"]
+        params, _ = resolve_image(asdict(self) | {"fmax": _RATE / 2}, X)
         path = fetch(_URL, _CHECKSUM) if self.weights is None else Path(self.weights)
         self.network_ = load_frozen(_read_network, path)
         self.settings_ = VGGishSettings(
-            sample_rate=_RATE, remove_dc=self.remove_dc, scale=self.scale, size=size
+            sample_rate=_RATE,
+            remove_dc=self.remove_dc,
+            scale=self.scale,
+            size=params["size"],
+            fmax=params["fmax"],
         )
         return self
 
@@ -107,14 +112,15 @@ def vggish(
     waves: list[np.ndarray], settings: VGGishSettings, network: FrozenNetwork
 ) -> list[torch.Tensor]:
     """Return each wave's embeddings, as a matrix of shape (128, patches)."""
-    patches = [bands.T.unfold(0, _PATCH, settings.patch_step).mT for bands in log_mel(waves)]
+    images = log_mel(waves, settings.fmax)
+    patches = [bands.T.unfold(0, _PATCH, settings.patch_step).mT for bands in images]
     values = torch.cat([network(batch).float().cpu() for batch in torch.cat(patches).split(_BATCH)])
     if settings.scale == "db":
         values = decibels(values.square(), settings)
     return [matrix.T for matrix in values.split([len(p) for p in patches])]
 
 
-def log_mel(waves: list[np.ndarray]) -> list[torch.Tensor]:
+def log_mel(waves: list[np.ndarray], fmax: float = _RATE / 2) -> list[torch.Tensor]:
     """Return VGGish's input, of shape (64, frames), for waves at 16 kHz."""
     padded = [np.pad(wave, (0, max(0, _LEAST_SAMPLES - len(wave)))) for wave in waves]
     return short_time(
@@ -122,16 +128,16 @@ def log_mel(waves: list[np.ndarray]) -> list[torch.Tensor]:
         torch.hann_window(_WINDOW),
         _HOP,
         _N_FFT,
-        lambda power: torch.log(power.sqrt_() @ _filters() + 0.01),
+        lambda power: torch.log(power.sqrt_() @ _filters(fmax) + 0.01),
         center=False,
     )
 
 
 @cache
-def _filters() -> torch.Tensor:
+def _filters(fmax: float) -> torch.Tensor:
     edges, bins = mel_edges(64, 125, 7500, HTK_KNEE), np.fft.rfftfreq(_N_FFT, 1 / _RATE)
     mels = np.log1p(edges / HTK_KNEE), np.log1p(bins / HTK_KNEE)
-    return torch.from_numpy(triangles(*mels)).float()
+    return torch.from_numpy(triangles(*mels) * (edges[2:] <= fmax)).float()
 
 
 def _read_network(path: Path) -> torch.nn.Module:
