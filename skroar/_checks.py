@@ -10,7 +10,9 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import check_array, check_random_state
 
-NOBODY = re.compile(r"unknown|unk|unidentified|n/a|#n/a|#[a-z/0]+[!?]|[?-]*", re.IGNORECASE)
+NOBODY = re.compile(
+    r"unknown|unk|unusable|unidentified|n/a|#n/a|#[a-z/0]+[!?]|[?-]*", re.IGNORECASE
+)
 
 
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
@@ -38,6 +40,19 @@ def as_seed(random_state: Any) -> int:
     """Turn a ``random_state`` into a number, leaving NumPy's global generator alone."""
     rng = np.random.RandomState() if random_state is None else check_random_state(random_state)
     return int(rng.randint(2**31 - 1))
+
+
+def as_weights(sample_weight: Any, n_clips: int) -> np.ndarray:
+    """Return a weight for each clip, by default 1."""
+    if sample_weight is None:
+        return np.ones(n_clips)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.shape != (n_clips,) or weights.min() < 0 or not weights.any():
+        raise ValueError(
+            f"sample_weight must hold a weight of 0 or more for each of the {n_clips} clips, and "
+            f"not all of them zero; got shape {weights.shape}."
+        )
+    return weights
 
 
 def as_matrices(X: Any) -> list[np.ndarray]:

@@ -1,14 +1,18 @@
 """A pipeline whose later steps still know which calls belong together."""
 
 from collections.abc import Callable
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from sklearn import get_config
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import has_fit_parameter
 
 from ._chunks import in_chunks
 from ._routing import groups_for, routed_groups
+from ._upstream import Front
 
 __all__ = ["GroupedPipeline"]
 
@@ -25,10 +29,17 @@ class GroupedPipeline(Pipeline):
     the groups itself (those passed to ``fit``, else X's ``bout``, ``time`` or ``day`` column)
     and gives them to each step that asks for them, with routing on or off.
 
+    A :class:`~skroar.classifiers.RidgeDiscriminant` at its end is also told which features came
+    from which block of a ``FeatureUnion``, so that each block counts equally, whatever its width.
+
     Parameters
     ----------
     steps : list of (str, estimator)
         The transformers, in order, and then the last estimator.
+    n_copies : int, default=0
+        How many copies of each training clip to give a ``RidgeDiscriminant``, if the first step
+        encodes audio: with echoes, in noise, with a narrower band, and cut more tightly. They
+        teach it what to ignore. At most 2,000 are made in all.
     transform_input : list of str, optional
         Metadata to put through the earlier steps, as X is, before a step gets it.
     memory : str or joblib.Memory, optional
@@ -50,6 +61,18 @@ class GroupedPipeline(Pipeline):
     >>> model.fit(X, y, groups=[1, 1, 1, 1, 2, 2, 2, 2]).predict([[8]]).tolist()
     ['b']
     """
+
+    def __init__(
+        self,
+        steps: list[tuple[str, Any]],
+        *,
+        n_copies: int = 0,
+        transform_input: list[str] | None = None,
+        memory: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(steps, transform_input=transform_input, memory=memory, verbose=verbose)
+        self.n_copies = n_copies
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Fit the steps; ``groups`` may be among ``params`` whether routing is on or off."""
@@ -81,8 +104,14 @@ class GroupedPipeline(Pipeline):
         return _in_chunks(super().decision_function, X, params)
 
     def _with_groups(self, fit: Callable[..., Any], X: Any, y: Any, params: dict[str, Any]) -> Any:
+        if not (isinstance(self.n_copies, Integral) and self.n_copies >= 0):
+            raise ValueError(f"n_copies must be a whole number, 0 or more; got {self.n_copies!r}.")
         groups = groups_for(self, X, y, params.pop("groups", None))
         with routed_groups(self, groups, params) as routed:
+            name, last = self.steps[-1]
+            if has_fit_parameter(last, "upstream"):
+                key = "upstream" if get_config()["enable_metadata_routing"] else f"{name}__upstream"
+                routed = routed | {key: Front(self, X, self.n_copies)}
             return fit(X, y, **routed)
 
 

@@ -42,6 +42,7 @@ from skroar.presets._voters import CalibratedSVM
 from skroar.representations import (
     MFCC,
     AdaptiveSpectrogram,
+    CallSpectrogram,
     LMSpectrogram,
     MelSpectrogram,
     Representation,
@@ -49,6 +50,7 @@ from skroar.representations import (
     Stockwell,
     VGGish,
 )
+from skroar.voices import VoiceSpace
 
 AUDIO = {"sample_rate": 8000, "size": (12, 10)}
 MEMBERS = [("line", LogisticRegression()), ("nb", GaussianNB())]
@@ -66,6 +68,7 @@ CASES = [
     (LMSpectrogram(2, n_mels=8, **AUDIO), "waves"),
     (MFCC(4, n_mels=8, **AUDIO), "waves"),
     (AdaptiveSpectrogram(**AUDIO), "waves"),
+    (CallSpectrogram(**AUDIO), "clips"),
     (Stockwell(**AUDIO), "waves"),
     (VGGish(size=(12, 10)), "clips"),
     (PitchContour(), "clips"),
@@ -78,6 +81,7 @@ CASES = [
     (CNNClassifier(max_epochs=1, random_state=0), "images"),
     (HMMClassifier(2, max_iter=2), "images"),
     (RidgeDiscriminant(), "vectors"),
+    (VoiceSpace(), "vectors"),
     (ShrunkLDA(), "vectors"),
     (CalibratedSVM(), "vectors"),
     (OpenSetClassifier(RidgeDiscriminant()), "vectors"),
@@ -225,6 +229,7 @@ CHECKED = [(estimator, TAKES_AUDIO) for estimator, kind in CASES if kind == "wav
     (HMMClassifier(2, max_iter=1), PREDICTS_ANY_WIDTH),
     (GroupedPipeline([("line", LogisticRegression())]), FITS_IN_PLACE),
     (RidgeDiscriminant(), {}),
+    (VoiceSpace(), {}),
     (ShrunkLDA(), {}),
     (CalibratedSVM(), {}),
     (SumRuleEnsemble(MEMBERS), {}),

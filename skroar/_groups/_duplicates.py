@@ -29,7 +29,7 @@ class Duplicates:
         clips = None
         with suppress(ValueError):
             clips = audio_in(X)
-        digests = list(map(_row_digest, _rows(X)) if clips is None else map(_digest, clips.sources))
+        digests = list(map(_row_digest, _rows(X)) if clips is None else digests_of(clips))
         firsts: dict[Hashable, int] = {}
         self.originals = np.arange(n_clips)  # for each clip, the first that has its samples
         for position, digest in enumerate(digests):
@@ -74,6 +74,11 @@ def audio_in(X: Any) -> Clips | None:
     items = X.ravel() if isinstance(X, np.ndarray) and X.shape[1:] == (1,) else _rows(X)
     is_audio = isinstance(next(iter(items), None), str | os.PathLike | Clip | Stretch)
     return as_clips(X) if is_audio else None
+
+
+def digests_of(clips: Clips) -> list[Any]:
+    """Return a hash of each clip's samples, or None for one that can't be read."""
+    return [_digest(source) for source in clips.sources]
 
 
 def _rows(X: Any) -> Any:

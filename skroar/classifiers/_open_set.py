@@ -1,26 +1,31 @@
 """A classifier that can say that it does not know the animal."""
 
+import copy
+import warnings
 from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
-from sklearn.utils import Tags, _safe_indexing, column_or_1d, get_tags, indexable
+from sklearn.utils import Tags, check_consistent_length, column_or_1d, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from .._checks import estimator_has
+from .._checks import NOBODY, estimator_has
 from .._chunks import in_chunks
-from .._groups import encode, pack_groups, require_groups
-from .._progress import progress
+from .._groups import encode, require_groups, resolve_groups
 from .._routing import fit_with_groups
-from ..metrics import two_sided
+from ..voices import margins
+from ._parts import find_ridge
+from ._problems import FOREIGN, find_problems
+from ._threshold import balance, find_trials, raw_scores, steepness
 
-_N_FOLDS = 5
-_N_PARTS = 10  # of the animals, of which a refit leaves out one
+UNUSABLE = "unusable"
 _RATE_WITHOUT_STRANGERS = 0.1
+_NEAR_CHANCE = 0.85  # the sum of both error rates, which is 1 for a guess
 
 
 class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -28,18 +33,18 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     A clip is named if its margin, the best animal's lead over the runner-up, reaches a threshold.
     Margins are differences of ``decision_function``, or else of log probabilities. The threshold
-    comes from ten refits, each without a fifth of the bouts; five also lack a tenth of the
-    animals, or at least one, which play the strangers.
+    comes from held-out bouts, and from held-out animals, which play the strangers. For the default
+    identifier these are solved in closed form. Any other classifier is refitted ten times, with
+    its frozen parts thawed, so that none is tried on clips that it has seen.
 
     Parameters
     ----------
     estimator : classifier
         Any with ``decision_function`` or ``predict_proba``.
     false_reject_rate : float, optional
-        The share of known animals' clips, from new bouts, that may be called unknown. The final
-        model has more training than the refits, so it tends to reject fewer. By default the share
-        equals that of strangers' clips that get a name. With only two animals none can play the
-        stranger, and the default is 0.1.
+        The share of known animals' clips, from new bouts, that may be called unknown. By default
+        the share equals that of strangers' clips that get a name. With only two animals none can
+        play the stranger, and the default is 0.1.
     unknown_label : str or int, optional
         By default ``"unknown"`` if the labels are text, and -1 if they are numbers.
 
@@ -56,6 +61,11 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     false_reject_rate_, false_accept_rate_ : float
         On held-out clips, the shares of known animals' that were rejected and of strangers' that
         were named. The second is None if no animal could be held out.
+
+    See Also
+    --------
+    skroar.evaluation.identify : Puts the answers beside a table of calls.
+    skroar.cluster.CallerClustering : Tells the strangers from one another.
 
     Examples
     --------
@@ -90,7 +100,7 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         y : array-like of shape (n_clips,)
             The animals.
         groups : array-like of shape (n_clips,), optional
-            By default X's ``bout`` column, else its ``day`` column. One of the three is needed.
+            By default X's ``bout``, ``time`` or ``day`` column. One of the four is needed.
 
         Returns
         -------
@@ -100,44 +110,93 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         if rate is not None and not (isinstance(rate, Real) and 0 <= float(rate) < 1):
             raise ValueError(f"false_reject_rate must be 0 or more, and below 1; got {rate!r}.")
         X, y = indexable(X, column_or_1d(y, warn=True))
-        animals = encode(pd.Series(y, name="label"))
+        encode(pd.Series(y, name="label"))  # refuses blanks
         check_classification_targets(y)
         unknown = self.unknown_label
         if unknown is None:
             unknown = "unknown" if isinstance(y[0], str) else -1
-        if unknown in set(y):
-            raise ValueError(
-                f"Some training clips are labelled {unknown!r}, which is the answer for a "
-                "stranger. Leave them out or, if that is one animal, set unknown_label."
-            )
+        _check_not_unknown(y, unknown)
         groups = require_groups(X, y, groups, self)
         estimator = fit_with_groups(clone(self.estimator), X, y, groups)
 
-        known, _ = self._trials(X, y, groups, animals, 0)
-        if not len(known):
+        trials = find_trials(estimator, X, y, groups)
+        if not len(trials.known):
             raise ValueError(
                 "OpenSetClassifier sets its threshold on held-out bouts, so it needs at least two "
                 "animals, one of them with two bouts or more. Add recordings of other bouts."
             )
-        others, strangers = self._trials(X, y, groups, animals, min(_N_PARTS, animals.max() + 1))
-        if len(others) and np.median(others) > 0:  # all margins grow when an animal is removed
-            strangers *= np.median(known) / np.median(others)
-        if rate is None and len(strangers):
-            self.threshold_ = _balance(known, strangers)
+        if rate is None and len(trials.strangers):
+            self.threshold_ = balance(trials)
         else:
             rate = _RATE_WITHOUT_STRANGERS if rate is None else rate
-            self.threshold_ = float(np.quantile(known, rate, method="lower")) if rate else 0.0
-        self.false_reject_rate_ = float(np.mean(known < self.threshold_))
-        named = strangers >= self.threshold_
+            self.threshold_ = (
+                float(np.quantile(trials.known, rate, method="lower")) if rate else 0.0
+            )
+        self.steepness_ = steepness(trials)
+        self.false_reject_rate_ = float(np.mean(trials.known < self.threshold_))
+        named = trials.strangers >= self.threshold_
         self.false_accept_rate_ = float(named.mean()) if len(named) else None
         self.estimator_, self.classes_, self.unknown_label_ = estimator, estimator.classes_, unknown
+        self.warn_if_near_chance()
+        return self
+
+    def warn_if_near_chance(self) -> None:
+        """Warn if the fitted error rates show that the answer "unknown" is little but a guess."""
+        rejected, accepted = self.false_reject_rate_, self.false_accept_rate_ or 0
+        if rejected + accepted >= _NEAR_CHANCE and min(rejected, accepted) > 0.2:
+            warnings.warn(
+                f"These voices can't be told from strangers: {rejected:.0%} of known animals' "
+                f"held-out calls are rejected, and {accepted:.0%} of strangers' calls get a name, "
+                "which is near chance. Record more bouts, or use calls that carry more identity.",
+                stacklevel=3,
+            )
+
+    def enroll(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Add new animals, or more calls of known ones, with none of the old audio.
+
+        The voice space and the threshold stay as they are. So do the fitted error rates, which
+        describe the animals that ``fit`` heard.
+
+        Parameters
+        ----------
+        X : object
+            The calls, in any form that ``estimator`` takes.
+        y : array-like of shape (n_clips,)
+            Their animals.
+        groups : array-like of shape (n_clips,), optional
+            By default X's ``bout``, ``time`` or ``day`` column; else each animal has one bout.
+
+        Returns
+        -------
+        self
+        """
+        check_is_fitted(self)
+        if (parts := find_ridge(self.estimator_)) is None:
+            raise ValueError(
+                f"A {type(self.estimator_).__name__} keeps no gallery of voices to enrol in: that "
+                "takes a pipeline that ends in RidgeDiscriminant, such as make_identifier(). Fit "
+                "this model again, on the old calls together with the new."
+            )
+        y = column_or_1d(y, warn=True)
+        check_consistent_length(X, y)
+        encode(pd.Series(y, name="label"), X=X)
+        check_classification_targets(y)
+        _check_not_unknown(y, self.unknown_label_)
+        for label in set(y.tolist()).difference(self.classes_.tolist()):
+            if isinstance(label, str) and NOBODY.fullmatch(label.strip()):
+                raise ValueError(f"{label!r} is no animal. Give the calls their caller's name.")
+        bouts = resolve_groups("bout", X, y, groups)
+        # A copy, as a frozen estimator is shared with its owner. The steps need none.
+        estimator = copy.deepcopy(self.estimator_, {id(step): step for step in parts.steps})
+        (find_ridge(estimator) or parts).ridge.enroll(parts.features(X), y, bouts)
+        self.estimator_, self.classes_ = estimator, estimator.classes_
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         """Return each clip's animal, or ``unknown_label_``."""
         check_is_fitted(self)
-        leaders, margins = _rank(self.estimator_, X)
-        return self._answers(leaders[:, 0], margins)
+        scores = raw_scores(self.estimator_, X)
+        return self._answers(scores.argmax(axis=1), margins(scores))
 
     @available_if(estimator_has("predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -162,55 +221,48 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         Returns
         -------
         DataFrame
-            ``label``, as from ``predict``; the known animals ``best`` and ``runner_up``; the
-            ``margin`` between them; and, if ``estimator`` gives them, ``probability`` and
-            ``runner_up_probability``. It has X's index, if X has one.
+            With X's index, if it has one, and these columns.
+
+            ``prediction``
+                As from ``predict``, but "unusable" for a rejected call whose recording is at fault.
+            ``score``
+                What decides: from 0 to 1, and at least 0.5 for a call that is named.
+            ``nearest``, ``runner_up``
+                The two likeliest known animals.
+            ``margin``
+                The lead of the first, of which ``score`` is a logistic function.
+            ``probability``, ``runner_up_probability``
+                Theirs, supposing that the caller is known, if ``estimator`` gives them.
+            ``problem``
+                Why the call is beyond the model, if it is.
         """
         check_is_fitted(self)
         table = pd.concat(in_chunks(self._table, X), ignore_index=True)
         return table.set_axis(X.index) if isinstance(X, pd.DataFrame | pd.Series) else table
 
     def _table(self, X: Any) -> pd.DataFrame:
-        leaders, margins = _rank(self.estimator_, X)
-        table = pd.DataFrame({"label": self._answers(leaders[:, 0], margins)})
-        table["best"], table["runner_up"] = self.classes_[leaders].T
-        table["margin"] = margins
+        scores = raw_scores(self.estimator_, X)
+        leaders, leads = np.argsort(-scores, axis=1, kind="stable")[:, :2], margins(scores)
+        table = pd.DataFrame({"prediction": self._answers(leaders[:, 0], leads)})
+        table["score"] = expit(self.steepness_ * (leads - self.threshold_))
+        table["nearest"], table["runner_up"] = self.classes_[leaders].T
+        table["margin"] = leads
         if hasattr(self, "predict_proba"):
             probabilities = np.take_along_axis(self.predict_proba(X), leaders, axis=1)
             table["probability"], table["runner_up_probability"] = probabilities.T
+        rejected = leads < self.threshold_
+        table["problem"] = problems = find_problems(self.estimator_, X, rejected)
+        if (unusable := rejected & problems.notna() & (problems != FOREIGN)).any():
+            table["prediction"] = table.prediction.astype(object).mask(unusable, UNUSABLE)
         return table
 
-    def _answers(self, best: np.ndarray, margins: np.ndarray) -> np.ndarray:
+    def _answers(self, best: np.ndarray, leads: np.ndarray) -> np.ndarray:
         alike = isinstance(self.unknown_label_, str) == isinstance(self.classes_[0], str)
         alike &= self.classes_.dtype.kind not in "bu"  # which have no room for -1
         labels = np.append(
             self.classes_ if alike else self.classes_.astype(object), self.unknown_label_
         )
-        return labels[np.where(margins >= self.threshold_, best, -1)]
-
-    def _trials(
-        self, X: Any, y: np.ndarray, groups: np.ndarray, animals: np.ndarray, n_parts: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the margins of known animals' held-out clips, and those of strangers' clips.
-
-        Each refit also leaves out one of ``n_parts`` parts of the animals, if there are parts.
-        """
-        folds = pack_groups(groups, y, _N_FOLDS)
-        known, strangers = [np.empty(0)], [np.empty(0)]
-        for fold in progress(np.unique(folds), folds.max() + 1, "Setting the threshold"):
-            kept = folds != fold
-            if n_parts:
-                kept &= animals % n_parts != fold % n_parts
-            train, test = np.flatnonzero(kept), np.flatnonzero(~np.isin(groups, groups[kept]))
-            if len(np.unique(animals[train])) < 2:
-                continue
-            model = clone(self.estimator)
-            fit_with_groups(model, _safe_indexing(X, train), y[train], groups[train])
-            margins = _rank(model, _safe_indexing(X, test))[1]
-            trained_on = np.isin(animals[test], animals[train])
-            known.append(margins[trained_on])
-            strangers.append(margins[~trained_on])
-        return np.concatenate(known), np.concatenate(strangers)
+        return labels[np.where(leads >= self.threshold_, best, -1)]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -218,21 +270,9 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return tags
 
 
-def _rank(estimator: Any, X: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Return the columns of each clip's best two animals, and the margin between them."""
-    if hasattr(estimator, "decision_function"):
-        scores = two_sided(estimator.decision_function(X))
-    else:
-        scores = np.log(np.asarray(estimator.predict_proba(X), dtype=float) + 1e-30)
-    leaders = np.argsort(-scores, axis=1, kind="stable")[:, :2]
-    first, second = np.take_along_axis(scores, leaders, axis=1).T
-    return leaders, first - second
-
-
-def _balance(known: np.ndarray, strangers: np.ndarray) -> float:
-    """Return the threshold, midway between two margins, at which the worse error rate is least."""
-    margins = np.unique(np.concatenate([[0], known, strangers]))
-    candidates = np.append(0, (margins[:-1] + margins[1:]) / 2)
-    rejected = np.searchsorted(np.sort(known), candidates) / len(known)
-    accepted = 1 - np.searchsorted(np.sort(strangers), candidates) / len(strangers)
-    return float(candidates[np.lexsort((rejected + accepted, np.maximum(rejected, accepted)))[0]])
+def _check_not_unknown(y: np.ndarray, unknown: str | int) -> None:
+    for label in {unknown, UNUSABLE}.intersection(y.tolist()):
+        raise ValueError(
+            f"Some clips are labelled {label!r}, which is the answer for a call that gets no name. "
+            "Leave them out or, if that is one animal, rename it or set unknown_label."
+        )

@@ -1,12 +1,14 @@
 """Tables of answers."""
 
 import os
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..classifiers import OpenSetClassifier
+from .._chunks import in_chunks
+from ..classifiers import OpenSetClassifier, find_problems
 from ..metrics import class_scores
 from ._scores import ranked
 
@@ -24,9 +26,10 @@ def identify(model: Any, calls: Any) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        ``calls`` with the ``prediction``, the ``score`` of the likeliest known animal, and the
-        ``runner_up``; an open-set model adds that animal as ``nearest``. A column of yours that
-        has one of these names is kept, with ``input_`` in front.
+        ``calls`` with the columns of :meth:`skroar.classifiers.OpenSetClassifier.identify`. Any
+        other model gives the ``prediction``, its probability as the ``score``, the ``runner_up``
+        and any ``problem``. A column of yours that has one of these names is kept, with ``input_``
+        in front.
 
     Examples
     --------
@@ -36,13 +39,15 @@ def identify(model: Any, calls: Any) -> pd.DataFrame:
     ['Nala', 'Leo']
     """
     if isinstance(model, OpenSetClassifier):
-        found = model.identify(calls)
-        score = found.get("probability", found.margin)
-        columns = {"prediction": found.label, "score": score, "runner_up": found.runner_up}
-        new = pd.DataFrame(columns).assign(nearest=found.best)
+        new = model.identify(calls)
     else:
-        new = answers(class_scores(model, calls), model.classes_)
+        new = pd.concat(in_chunks(partial(_closed_set, model), calls))
     return add_columns(describe(calls, len(calls)), new)
+
+
+def _closed_set(model: Any, calls: Any) -> pd.DataFrame:
+    table = answers(class_scores(model, calls), model.classes_)
+    return table.assign(problem=find_problems(model, calls, table.score.to_numpy() < 0.5))
 
 
 def describe(X: Any, n_clips: int) -> pd.DataFrame:

@@ -10,6 +10,8 @@ Write a value that the old code took for granted out in full here. An imported c
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from ._format1_settings import ENCODER_REWRITES
 from ._parts import Foreign, Part, map_parts
 
@@ -35,10 +37,41 @@ def _shrunk_lda(part: Part) -> Part:
     return _voter(part)
 
 
+def _ridge(part: Part) -> Part:
+    """Format 1 held the scores' weights alone. Counts of 0 say that there is no voice space."""
+    if "coef_" not in part.state:
+        return part
+    names = ("mean_", "factors_", "coef_", "intercept_", "reach_", "sharpness_")
+    mean, factors, coef, intercept, reach, sharpness = map(part.state.pop, names)
+    space = {"mean_": mean, "factors_": factors, "n_features_in_": len(mean)}
+    space |= {"components_": coef[:0], "kept_": np.empty(0)}
+    gallery = {"coef": coef[None], "intercept": intercept[None], "counts": np.zeros(len(coef))}
+    gallery |= dict.fromkeys(["degradation", "centre"], np.zeros_like(mean))
+    gallery |= dict.fromkeys(["own_score", "same_bout", "same_animal"], 1.0)
+    calibration = {"sharpness": sharpness, "gate": (0.0, 0.0), "reach": reach}
+    part.state |= {
+        "space_": Part("skroar.voices.VoiceSpace", {"alpha": part.params.get("alpha")}, space),
+        "gallery_": Part("skroar.voices.Gallery", gallery),
+        "calibration_": Part(
+            "skroar.voices.Calibration", calibration | {"n_usual": 0, "fading": 4}
+        ),
+        "trials_": Part("skroar.voices.Trials", dict.fromkeys(["known", "strangers"], np.empty(0))),
+    }
+    return part
+
+
+def _open_set(part: Part) -> Part:
+    if "threshold_" in part.state:
+        part.state["steepness_"] = 4 / (part.state["threshold_"] or 1)
+    return part
+
+
 # By the name in the old file. A user's subclass gets the rewrite of its registered base.
 _REWRITES_OF_FORMAT_1: dict[str, Callable[[Any], Any]] = {
     **ENCODER_REWRITES,
     "skroar.audio.Clips": lambda old: old.state["sources"],
+    "skroar.classifiers.OpenSetClassifier": _open_set,
+    "skroar.classifiers.RidgeDiscriminant": _ridge,
     "skroar.model_selection.LeaveOneBoutOut": _from_attributes,
     "skroar.model_selection.LeaveOneDayOut": _from_attributes,
     "skroar.model_selection.OneVsRestSplit": _from_attributes,

@@ -26,6 +26,7 @@ PARTS = [
     Entry("skroar.representations.LMSpectrogram", _ENCODER),
     Entry("skroar.representations.MFCC", _ENCODER),
     Entry("skroar.representations.AdaptiveSpectrogram", _ENCODER),
+    Entry("skroar.representations.CallSpectrogram", _ENCODER),
     Entry("skroar.representations.Stockwell", _ENCODER),
     Entry("skroar.representations.VGGish", _NETWORK),
     Entry("skroar.features.PitchContour", _ENCODER),
@@ -52,18 +53,30 @@ PARTS = [
     Entry("skroar.settings.CNN", at="skroar.features._maps:CNNSettings"),
     Entry("skroar.settings.MusicCNN", at="skroar.features._music_cnn:MusicCNNSettings"),
     Entry("skroar.settings.CDBN", at="skroar.features._cdbn:CDBNSettings"),
+    Entry("skroar.settings.Call", at="skroar.representations._call:CallSettings"),
+    Entry("skroar.settings.View", at="skroar.representations._call:ViewSettings"),
+    Entry("skroar.settings.Survey", at="skroar.representations._survey:Survey"),
+    Entry("skroar.voices.Calibration"),
+    Entry("skroar.voices.Gallery"),
+    Entry("skroar.voices.Trials"),
+    Entry(
+        "skroar.voices.VoiceSpace",
+        dict.fromkeys(["mean_", "factors_", "components_", "kept_"], ndarray)
+        | {"n_features_in_": Integral},
+        optional=_NAMED,
+    ),
     Entry(
         "skroar.classifiers.RidgeDiscriminant",
         _COLUMNS
-        | dict.fromkeys(["mean_", "factors_", "coef_", "intercept_"], ndarray)
-        | {"reach_": Real, "sharpness_": Real},
+        | {"space_": Estimator}
+        | dict.fromkeys(["gallery_", "calibration_", "trials_"], object),
         optional=_NAMED,
     ),
     Entry(
         "skroar.classifiers.OpenSetClassifier",
         _CLASSES
         | {"estimator_": Estimator, "unknown_label_": object, "threshold_": Real}
-        | {"false_reject_rate_": Real, "false_accept_rate_": Real | None},
+        | {"steepness_": Real, "false_reject_rate_": Real, "false_accept_rate_": Real | None},
     ),
     Entry(
         "skroar.classifiers.HMMClassifier",

@@ -3,8 +3,7 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
@@ -13,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._checks import check_positive
 from .._groups import find_groups, pack_groups, split_folds
+from ..voices import fit_sharpness
 
 _N_FOLDS = 5
 
@@ -80,7 +80,4 @@ def _fit_temperature(scores: np.ndarray, codes: np.ndarray) -> float:
     targets = doubt * seen / seen.sum(axis=1, keepdims=True)
     targets[np.arange(len(codes)), codes] += 1 - doubt
 
-    def loss(log_temperature: float) -> float:
-        return -float(targets[seen] @ log_softmax(scores / np.exp(log_temperature), axis=1)[seen])
-
-    return float(np.exp(minimize_scalar(loss, bounds=(-5, 5), method="bounded").x))
+    return 1 / fit_sharpness(scores, targets, np.exp([-5, 5]))[0]
