@@ -13,11 +13,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     args = make_parser().parse_args(arguments)
     try:
-        from . import _commands  # slow, so not until --help has had its turn
-
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
-            getattr(_commands, args.command)(args)
+            args.run(args)
     except BrokenPipeError:  # the reader, such as head, has seen enough
         return 141
     except (ValueError, OSError, MemoryError) as error:

@@ -1,11 +1,13 @@
 """The command's arguments. Only the standard library is imported, so that help is quick."""
 
 import argparse
+import importlib
+import pkgutil
 import re
-from pathlib import Path
 from typing import Any
 
 from .. import __version__
+from . import commands
 
 # The options of load_calls, each of which is a flag of the same name.
 LOADING: dict[str, dict[str, Any]] = {
@@ -30,54 +32,28 @@ LOADING: dict[str, dict[str, Any]] = {
     },
     "on_error": {"choices": ["raise", "skip"], "help": "stop at bad rows (default), or skip them"},
 }
-_CALLS = "a CSV, TSV or xlsx table, marks from Raven, Audacity, Praat and the like, or a folder"
+CALLS = "a CSV, TSV or xlsx table, marks from Raven, Audacity, Praat and the like, or a folder"
 
 
 def make_parser() -> argparse.ArgumentParser:
-    """Build the parser of all four commands."""
+    """Build the parser of all the commands."""
     parser = argparse.ArgumentParser("skroar", description="Tell which animal made a call.")
     parser.add_argument("--version", action="version", version=f"skroar {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True)
-
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=summary)
-        added.add_argument("--overwrite", action="store_true", help="replace existing output files")
-        return added
-
-    demo = command("demo", "Evaluate the default identifier on synthetic roars.")
-    demo.add_argument("--report", type=Path, metavar="HTML", help="default: in a temporary folder")
-
-    evaluate = command("evaluate", "Score the default identifier on held-out days or bouts.")
-    evaluate.add_argument("calls", metavar="CALLS", help=_CALLS)
-    evaluate.add_argument("--report", type=Path, metavar="HTML", help="write the report")
-    evaluate.add_argument(
-        "--predictions", type=Path, metavar="CSV", help="write each call's result"
-    )
-    evaluate.add_argument("--hold-out", choices=["days", "bouts"], help="default: days, else bouts")
-    evaluate.add_argument("--folds", type=int, help="pack the days or bouts into this many folds")
-
-    train = command("train", "Fit the default identifier and save it.")
-    train.add_argument("calls", metavar="CALLS", help=_CALLS)
-    train.add_argument("-o", "--output", type=Path, metavar="MODEL", required=True)
-    train.add_argument(
-        "--false-reject-rate",
-        type=float,
-        metavar="SHARE",
-        help="of known animals' calls that may be called unknown (default: balanced)",
-    )
-
-    identify = command("identify", "Name the animal in new calls, or answer 'unknown'.")
-    identify.add_argument("model", metavar="MODEL", help="a file from skroar train")
-    identify.add_argument("calls", metavar="AUDIO_OR_TABLE", nargs="+", help=f"audio, {_CALLS}")
-    identify.add_argument(
-        "-o", "--output", type=Path, help="a .csv name, or .txt for a Raven table (default: print)"
-    )
-
-    for reader in (evaluate, train, identify):
-        group = reader.add_argument_group("reading the calls")
-        for name, options in LOADING.items():
-            group.add_argument(_flag(name), default=argparse.SUPPRESS, **options)
+    parsers = parser.add_subparsers(dest="command", required=True)
+    for found in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{found.name}")
+        own = parsers.add_parser(found.name, help=command.__doc__, description=command.__doc__)
+        own.add_argument("--overwrite", action="store_true", help="replace existing output files")
+        own.set_defaults(run=command.run)
+        command.add_arguments(own)
     return parser
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    """Give a command the flags that say how to read its calls."""
+    group = parser.add_argument_group("reading the calls")
+    for name, options in LOADING.items():
+        group.add_argument(_flag(name), default=argparse.SUPPRESS, **options)
 
 
 def as_flags(message: str) -> str:

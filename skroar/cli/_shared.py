@@ -1,0 +1,52 @@
+"""What the commands share. Only the standard library is imported, so that help is quick."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ._arguments import LOADING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TABLES = (".csv", ".txt")
+
+
+def read_calls(source: str, args: Namespace, labelled: bool = True) -> "pd.DataFrame":
+    """Load calls with the options that the flags give."""
+    from ..datasets import load_calls
+
+    options = {name: value for name, value in vars(args).items() if name in LOADING}
+    if "columns" in options:
+        pairs = (text.partition("=") for text in options["columns"])
+        options["columns"] = {k: None if v in ("", "None") else v for k, _, v in pairs}
+    calls = load_calls(source, labelled=labelled, **options)
+    for row in calls.attrs["skipped"][1:]:  # the warning gave the first
+        print(f"  Also skipped: {row}", file=sys.stderr)
+    if calls.empty and (labelled or len(args.calls) == 1):
+        raise ValueError(f"{source} lists no calls.")
+    return calls
+
+
+def print_animals(calls: "pd.DataFrame") -> None:
+    """Show what was taken for the animals before the work starts, so that a mistake is seen."""
+    counts = calls.label.value_counts().sort_index()
+    print("Animals (calls): " + ", ".join(f"{name} ({n})" for name, n in counts.items()))
+    if calls.attrs["n_unmarked"]:
+        print(f"Recordings with no marks, left out: {calls.attrs['n_unmarked']}")
+
+
+def check_output(path: Path | None, args: Namespace, suffixes: tuple[str, ...] = ()) -> None:
+    """Refuse an output file before the work, not after it."""
+    if path is None:
+        return
+    if path.is_dir() or not path.resolve().parent.is_dir():
+        raise OSError(f"Can't write {path}: give a file's name, in a folder that exists.")
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise ValueError(f"The name must end in .csv, or in .txt for a Raven table; got {path}.")
+    outputs = [other.resolve() for other in vars(args).values() if isinstance(other, Path)]
+    if outputs.count(path.resolve()) > 1:
+        raise ValueError(f"{path} is named for two outputs.")
+    if path.exists() and not args.overwrite:
+        raise FileExistsError(f"{path} exists already. Choose another name, or add --overwrite.")
