@@ -1,98 +1,102 @@
-"""Measure the default identifier on real calls, beside MFCCs with an SVM on the same folds.
+"""Measure the default identifier on real calls, as they are and as the field changes them.
 
-    python benchmarks/identifier_accuracy.py zebra_finch/calls.csv catmeows/calls.csv --owner SIM
+    python benchmarks/identifier_accuracy.py DATA --birdnet BirdNET_GLOBAL_6K_V2.4_Model_FP32.tflite
 
-Each table needs `path`, `label` and `bout` columns. If it has a `fold` column, those are the five
-fixed folds, and calls with no fold are left out.
+Every figure is pooled over folds of whole bouts or days.
 """
 
 import argparse
+import warnings
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import balanced_accuracy_score
-from sklearn.model_selection import PredefinedSplit, cross_val_predict
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
+from field_changes import CHANGES, changed
+from real_sets import BIRDNET_HELP, DATA_HELP, birdnet, mfcc_svm, read_set
+from sklearn.base import clone
 
-from skroar.classifiers import OpenSetClassifier
-from skroar.datasets import load_calls
-from skroar.features import SummaryFeatures
-from skroar.metrics import equal_error_rate
-from skroar.model_selection import LeaveOneBoutOut
+from skroar.metrics import class_scores, equal_error_rate
 from skroar.presets import make_identifier
-from skroar.representations import MFCC
 
 
-def compare(title, calls, cv):
-    """Print both models' pooled figures, and return the identifier's probabilities."""
-    print(f"\n{title}: {len(calls)} calls, {calls.label.nunique()} animals")
-    baseline = make_pipeline(MFCC(size=None), SummaryFeatures(), StandardScaler(), SVC(C=10))
-    for name, model, method in [
-        ("MFCC + SVM", baseline, "decision_function"),
-        ("make_identifier()", make_identifier(), "predict_proba"),
-    ]:
-        scores = cross_val_predict(model, calls, calls.label, cv=cv, method=method)
-        names = np.unique(calls.label)[scores.argmax(axis=1)]
-        print(
-            f"  {name:18} accuracy {np.mean(names == calls.label):6.1%}"
-            f"  balanced {balanced_accuracy_score(calls.label, names):6.1%}"
-            f"  EER {equal_error_rate(calls.label, scores):5.1%}",
-            flush=True,
-        )
-    return scores
+def fit_folds(model, calls, folds, trained=True):
+    """Return each fold's model, fitted on the other folds' calls that are ``trained`` on."""
+    subsets = {fold: calls[(folds != fold) & trained] for fold in folds.unique()}
+    return {fold: clone(model).fit(train, train.label) for fold, train in subsets.items()}
 
 
-def calibration(labels, probabilities):
-    """Print how often the first choice is right, for each level of confidence."""
-    right = np.unique(labels)[probabilities.argmax(axis=1)] == labels.to_numpy()
-    table = pd.DataFrame({"confidence": probabilities.max(axis=1), "accuracy": right})
-    bins = table.groupby(pd.cut(table.confidence, [0, 0.4, 0.6, 0.8, 0.95, 1]), observed=True)
-    means = bins.mean().assign(calls=bins.size())
-    gap = np.average(abs(means.confidence - means.accuracy), weights=means.calls)
-    print(f"  Calibration on unseen bouts: mean gap {gap:.1%}")
-    print(means.round(3).to_string(index=False))
+def scores_of(models, folds, X):
+    """Return a column of scores for each animal, from the model of each clip's fold."""
+    tables = []
+    for fold, model in models.items():
+        if len(rows := np.flatnonzero(folds == fold)):
+            part = X.iloc[rows] if isinstance(X, pd.DataFrame) else [X[row] for row in rows]
+            tables.append(pd.DataFrame(class_scores(model, part), rows, model.classes_))
+    return pd.concat(tables).sort_index()
 
 
-def strangers(calls, folds):
-    """Print how unseen bouts fare when each animal in turn is missing from training."""
-    answers = []
-    for stranger in calls.label.unique():
-        for train, test in folds:
-            known, tested = calls.iloc[train].query("label != @stranger"), calls.iloc[test]
-            names = OpenSetClassifier(make_identifier()).fit(known, known.label).predict(tested)
-            answers.append(tested.assign(answer=names, stranger=tested.label == stranger))
-    table = pd.concat(answers)
-    rejected, right = table.answer == "unknown", table.answer == table.label
-    print(
-        f"\nEach animal in turn as the stranger, on the five folds\n"
-        f"  strangers' calls rejected {rejected[table.stranger].mean():.1%}\n"
-        f"  known animals' calls named rightly {right[~table.stranger].mean():.1%}, "
-        f"rejected {rejected[~table.stranger].mean():.1%}, "
-        f"named wrongly {(~right & ~rejected)[~table.stranger].mean():.1%}",
-        flush=True,
-    )
+def with_eer(scores, labels):
+    right = scores.idxmax(axis=1).to_numpy() == labels.to_numpy()
+    eer = equal_error_rate(labels, scores.fillna(scores.min(axis=None)), scores.columns)
+    return f"{100 * right.mean():.1f} / {100 * eer:.1f}"
+
+
+def with_confidence(scores, labels):
+    right = scores.idxmax(axis=1).to_numpy() == labels.to_numpy()
+    probable = np.allclose(scores.sum(axis=1), 1, atol=1e-3)
+    return f"{100 * right.mean():.1f}" + probable * f" ({100 * scores.max(axis=1).mean():.0f})"
+
+
+def measure(model, data, names):
+    """Return one model's column of each table."""
+    plain, field = {}, {}
+    for name in names:
+        calls = read_set(data, name)
+        models = fit_folds(model, calls, calls.fold)
+        scores = scores_of(models, calls.fold, calls)
+        plain[name] = with_eer(scores, calls.label)
+        field[f"{name}, unchanged"] = with_confidence(scores, calls.label)
+        if name in ("zebra_finch", "catmeows"):
+            for title, change in CHANGES.items():
+                scores = scores_of(models, calls.fold, changed(calls, change))
+                field[f"{name}, {title.lower()}"] = with_confidence(scores, calls.label)
+        if name == "catmeows":
+            home = calls[calls.owner.str.startswith("SIM")]
+            scores = scores_of(fit_folds(model, home, home.fold), home.fold, home)
+            plain["catmeows, one home"] = with_eer(scores, home.label)
+        if name == "ovenbird":
+            field |= ovenbirds(model, calls)
+    return plain, field
+
+
+def ovenbirds(model, calls):
+    near, far = (calls[calls.microphone == name] for name in ("near", "far"))
+    models = fit_folds(model, calls, calls.fold, calls.microphone == "near")
+    regulars = calls[calls.groupby("label").day.transform("nunique") > 1]
+    by_day = fit_folds(model, regulars, regulars.day)
+    tests = {
+        "near to far": (scores_of(models, far.fold, far), far),
+        "3 s boxes to 5 s": (scores_of(models, near.fold, near[["path"]]), near),
+        "a new day": (scores_of(by_day, regulars.day, regulars), regulars),
+    }
+    return {f"ovenbird, {name}": with_confidence(s, t.label) for name, (s, t) in tests.items()}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("tables", nargs="+", help="tables of calls")
-    parser.add_argument("--owner", help="also score the calls whose owner starts with this, alone")
+    parser.add_argument("data", help=DATA_HELP)
+    parser.add_argument("--birdnet", help=BIRDNET_HELP)
+    sets = ["zebra_finch", "zebra_finch_short", "catmeows", "ovenbird"]
+    parser.add_argument("--sets", nargs="+", choices=sets, default=sets)
     args = parser.parse_args()
-    for path in args.tables:
-        print(f"\n== {path}")
-        calls, five = load_calls(path), LeaveOneBoutOut(n_splits=5)
-        if "fold" in calls:
-            fold = pd.to_numeric(calls.fold, errors="coerce")
-            calls, five = calls[fold.notna()], PredefinedSplit(fold.dropna())
-        calibration(calls.label, compare("One bout out", calls, LeaveOneBoutOut()))
-        if args.owner and "owner" in calls:
-            home = calls[calls.owner.str.startswith(args.owner)]
-            compare(f"One bout out, owner {args.owner}", home, LeaveOneBoutOut())
-        folds = list(five.split(calls, calls.label))
-        compare("Five folds", calls, folds)
-        strangers(calls, folds)
+    warnings.filterwarnings("ignore", "This step keeps only sound below")
+    models = {"MFCC + SVM": mfcc_svm(), "make_identifier()": make_identifier()}
+    if args.birdnet:
+        models = {"BirdNET": birdnet(args.birdnet)} | models
+    results = {name: measure(model, args.data, args.sets) for name, model in models.items()}
+    titles = ["Accuracy / equal error rate", "Accuracy (mean probability) when test calls differ"]
+    for part, title in enumerate(titles):
+        table = pd.DataFrame({name: columns[part] for name, columns in results.items()})
+        print(f"\n{title}, in percent\n{table.to_string()}")
 
 
 if __name__ == "__main__":
