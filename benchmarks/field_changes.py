@@ -4,7 +4,10 @@ They share no code with the identifier's training copies, and are of other famil
 dense exponential tail, a Butterworth filter and a real change of rate.
 """
 
+import io
+
 import numpy as np
+import soundfile
 import soxr
 from scipy import fft, signal
 
@@ -58,6 +61,19 @@ def click(wave, rate, rng):
     return Clip(wave + np.pad(burst, (start, len(wave) - len(burst) - start)), rate)
 
 
+def mp3(wave, rate, rng):
+    """Store the call as an MP3 file."""
+    file = io.BytesIO()
+    soundfile.write(file, wave, rate, format="MP3")
+    file.seek(0)
+    return Clip(*soundfile.read(file))
+
+
+def eight_bits(wave, rate, rng):
+    """Store the call in 8 bits, with its peak at half of the range."""
+    return Clip(np.round(64 * wave / np.abs(wave).max()) / 128, rate)
+
+
 CHANGES = {
     "Margins": margins,
     "Noise": noise,
@@ -65,6 +81,8 @@ CHANGES = {
     "Half the rate": half_rate,
     "Noise at 0 dB": loud_noise,
     "A click": click,
+    "MP3": mp3,
+    "8 bits": eight_bits,
 }
 
 

@@ -58,7 +58,7 @@ def measure(model, data, names):
         if name in ("zebra_finch", "catmeows"):
             for title, change in CHANGES.items():
                 scores = scores_of(models, calls.fold, changed(calls, change))
-                field[f"{name}, {title.lower()}"] = with_confidence(scores, calls.label)
+                field[f"{name}, {title}"] = with_confidence(scores, calls.label)
         if name == "catmeows":
             home = calls[calls.owner.str.startswith("SIM")]
             scores = scores_of(fit_folds(model, home, home.fold), home.fold, home)

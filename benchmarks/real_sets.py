@@ -33,7 +33,7 @@ def birdnet_network(path):
     """Return a function from 3 s at 48 kHz to BirdNET's embedding, on one core."""
     from ai_edge_litert.interpreter import Interpreter
 
-    network = Interpreter(str(path), num_threads=1, experimental_preserve_all_tensors=True)
+    network = Interpreter(str(path), num_threads=1)
     network.allocate_tensors()
     (source,), (output,) = network.get_input_details(), network.get_output_details()
 

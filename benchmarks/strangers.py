@@ -43,25 +43,31 @@ def strangers(data, name):
 def enrolment(data, name, n_calls=3):
     """Leave out two animals at a time, or two fifths. Enrol one; the other stays a stranger."""
     calls = read_set(data, name)
-    animals = np.unique(calls.label)
-    n_parts = len(animals) if len(animals) < 10 else 5
+    n_parts = calls.label.nunique() if calls.label.nunique() < 10 else 5
     part = pd.factorize(calls.label, sort=True)[0] % n_parts
-    named, before, after = [], [], []
+    rows = []
     for turn in range(n_parts):
-        others = calls[part == (turn + 1) % n_parts]
-        model = fit(calls[(part != turn) & (part != (turn + 1) % n_parts)])
+        is_stranger = part == (turn + 1) % n_parts
+        is_known, tested = (part != turn) & ~is_stranger, calls.fold == turn % 5
+        model = fit(calls[is_known & ~tested])
+        known, others = calls[is_known & tested], calls[is_stranger]
         for animal, own in calls[part == turn].groupby("label"):
             sizes = own.groupby("bout", sort=False).size()
             if len(sizes) < 2 or sizes.max() < n_calls:
                 continue
             bout = sizes.index[sizes >= n_calls][0]
             enrolled = copy.copy(model).enroll(own[own.bout == bout][:n_calls], [animal] * n_calls)
-            named.append(np.mean(enrolled.predict(own[own.bout != bout]) == animal))
-            before.append(np.mean(model.predict(others) == "unknown"))
-            after.append(np.mean(enrolled.predict(others) == "unknown"))
+            row = [np.mean(enrolled.predict(own[own.bout != bout]) == animal)]
+            row += [np.mean(m.predict(others) == "unknown") for m in (model, enrolled)]
+            rows.append(row + [np.mean(m.predict(known) == known.label) for m in (model, enrolled)])
+    named, *others = np.transpose(rows)
+    titles = [
+        "strangers rejected before",
+        "and after",
+        "known calls named before",
+        "afterwards",
+    ]
     return {
-        "Enrolled from three calls: other bouts named": np.mean(named),
-        "  the worst animal": np.min(named),
-        "  strangers rejected before": np.mean(before),
-        "  and after": np.mean(after),
-    }
+        "Enrolled from three calls: other bouts named": named.mean(),
+        "  the worst animal": named.min(),
+    } | {f"  {title}": values.mean() for title, values in zip(titles, others, strict=True)}

@@ -33,7 +33,8 @@ class Front:
         source = getattr(readers[0], "representation", readers[0])
         clips = audio_in(self.X) or as_clips(self.X, source.sample_rate)
         copies = FieldCopies(clips, digests_of(clips), self.n_copies)
-        return Copies(np.asarray(steps.transform(copies)), copies.origins, copies.degraded)
+        features, noises = (np.asarray(steps.transform(X)) for X in (copies, copies.noises()))
+        return Copies(features, copies.origins, copies.degraded, noises)
 
 
 def first_steps(step: Any) -> list[Any]:

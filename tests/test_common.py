@@ -228,7 +228,8 @@ CHECKED = [(estimator, TAKES_AUDIO) for estimator, kind in CASES if kind == "wav
     (SummaryFeatures(), TRANSFORMS_ANY_WIDTH),
     (HMMClassifier(2, max_iter=1), PREDICTS_ANY_WIDTH),
     (GroupedPipeline([("line", LogisticRegression())]), FITS_IN_PLACE),
-    (RidgeDiscriminant(), {}),
+    # With no groups it calibrates on runs of clips, which the check shuffles and repeats.
+    (RidgeDiscriminant(), {"check_sample_weight_equivalence_on_dense_data": "predict_proba"}),
     (VoiceSpace(), {}),
     (ShrunkLDA(), {}),
     (CalibratedSVM(), {}),

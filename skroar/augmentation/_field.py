@@ -8,7 +8,7 @@ import numpy as np
 import xxhash
 from scipy import fft
 
-from ..audio import Clip, Clips
+from ..audio import MAX_DURATION, Clip, Clips
 from ..representations import Survey, isolate_call, survey_calls
 
 _MOST_COPIES = 2000
@@ -22,6 +22,7 @@ _KINDS = (
     None,
     (True, (5, 25), False),
 )
+_N_NOISES = 16
 _ECHOES = 40
 _COLOUR = 3.0  # decibels: the deviation of a microphone's or a path's response
 
@@ -39,6 +40,10 @@ class FieldCopies(Clips):
         kept = np.sort(np.argsort(np.array(lots, dtype=np.uint64), kind="stable")[:_MOST_COPIES])
         self.origins, self.numbers = np.divmod(kept, n_copies)
         self.degraded = np.array([_KINDS[k % len(_KINDS)] is not None for k in self.numbers])
+
+    def noises(self) -> list[Clip]:
+        """Return clips of a typical call's length that hold nothing but noise."""
+        return _noises(self.survey, self.survey.working_rate(self.clips[0].sample_rate))
 
     @cached_property
     def sources(self) -> list[Any]:  # type: ignore[override]
@@ -92,6 +97,14 @@ class _Copy(Clip):
 @lru_cache(maxsize=1)
 def _isolated(clip: Clip, survey: Survey) -> np.ndarray:
     return isolate_call(clip, survey, survey.working_rate(clip.sample_rate), _MOST_SPANS)
+
+
+@lru_cache(maxsize=2)
+def _noises(survey: Survey, rate: int) -> list[Clip]:
+    rng = np.random.default_rng(0)
+    seconds = np.minimum(survey.span * rng.uniform(0.6, 1.4, _N_NOISES), MAX_DURATION / 2)
+    hisses = (rng.standard_normal(int(s * rate) + 1, dtype=np.float32) for s in seconds)
+    return [Clip(_degraded(h, rate, survey, rng, False, (-30, -10), False), rate) for h in hisses]
 
 
 def _degraded(

@@ -241,17 +241,19 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return table.set_axis(X.index) if isinstance(X, pd.DataFrame | pd.Series) else table
 
     def _table(self, X: Any) -> pd.DataFrame:
-        scores = raw_scores(self.estimator_, X)
+        parts = find_ridge(self.estimator_)  # whose steps then run only once
+        model, inputs = (parts.ridge, parts.features(X)) if parts else (self.estimator_, X)
+        scores = raw_scores(model, inputs)
         leaders, leads = np.argsort(-scores, axis=1, kind="stable")[:, :2], margins(scores)
         table = pd.DataFrame({"prediction": self._answers(leaders[:, 0], leads)})
         table["score"] = expit(self.steepness_ * (leads - self.threshold_))
         table["nearest"], table["runner_up"] = self.classes_[leaders].T
         table["margin"] = leads
         if hasattr(self, "predict_proba"):
-            probabilities = np.take_along_axis(self.predict_proba(X), leaders, axis=1)
+            probabilities = np.take_along_axis(model.predict_proba(inputs), leaders, axis=1)
             table["probability"], table["runner_up_probability"] = probabilities.T
         rejected = leads < self.threshold_
-        table["problem"] = problems = find_problems(self.estimator_, X, rejected)
+        table["problem"] = problems = find_problems(parts, X, inputs, rejected)
         if (unusable := rejected & problems.notna() & (problems != FOREIGN)).any():
             table["prediction"] = table.prediction.astype(object).mask(unusable, UNUSABLE)
         return table

@@ -79,7 +79,7 @@ class RidgeDiscriminant(
     factors_ = property(lambda self: self.space_.factors_)
     coef_ = property(lambda self: self.gallery_.coef[0])
     intercept_ = property(lambda self: self.gallery_.intercept[0])
-    reach_ = property(lambda self: self.calibration_.reach)
+    reach_ = property(lambda self: self.calibration_.furthest)
     sharpness_ = property(lambda self: self.calibration_.sharpness)
     _n_features_out = property(lambda self: self.n_features_in_)
 
@@ -147,7 +147,7 @@ class RidgeDiscriminant(
         return pd.DataFrame({"degraded": degraded, "foreign": remoteness > self.reach_})
 
     def enroll(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Add animals, or more clips of known ones, leaving all others' scores as they are.
+        """Add animals, or more clips of known ones, leaving the others' answers as they are.
 
         With no ``groups``, each animal's clips are taken for one bout.
         """
@@ -160,12 +160,20 @@ class RidgeDiscriminant(
                 f"{self.classes_.tolist()[0]!r}; got {y.tolist()[0]!r}."
             )
         bouts = encode(y if groups is None else groups)
+        remoteness = self.space_.remoteness(features, self.calibration_.n_usual)
         classes, gallery = np.union1d(self.classes_, y), self.gallery_
         for position, animal in enumerate(classes):
             if animal not in self.classes_:
                 gallery = gallery.with_room_at(position)
             if (own := y == animal).any():
-                gallery = gallery.with_clips(position, features[own], bouts[own], self.space_)
+                typical = np.median(remoteness[own])
+                if typical > self.reach_:
+                    raise ValueError(
+                        f"The calls of {animal!s} are unlike any that the model was trained on. "
+                        "Check that they are of the same kind or, if they are, train again."
+                    )
+                gain = 1 / self.calibration_.shrinkage(typical)
+                gallery = gallery.with_clips(position, features[own], bouts[own], self.space_, gain)
         self.classes_, self.gallery_ = classes, gallery
         return self
 
@@ -175,8 +183,9 @@ class RidgeDiscriminant(
 
     def _scores(self, X: Any) -> np.ndarray:
         features, gallery, calibration = self._standardised(X), self.gallery_, self.calibration_
-        scores = calibration.blend(gallery.scores(features), features @ gallery.degradation)
-        return calibration.fade(scores, self.space_.remoteness(features, calibration.n_usual))
+        remoteness = self.space_.remoteness(features, calibration.n_usual)
+        scores = gallery.scores(features)
+        return calibration.scores(scores, features @ gallery.degradation, remoteness)
 
     def _check_voice_space(self) -> None:
         if not self.gallery_.counts.all():
@@ -188,4 +197,4 @@ class RidgeDiscriminant(
 def _of_used_clips(copies: Copies, used: np.ndarray) -> Copies:
     kept = used[copies.origins]
     origins = (used.cumsum() - 1)[copies.origins[kept]]
-    return Copies(copies.features[kept], origins, copies.degraded[kept])
+    return Copies(copies.features[kept], origins, copies.degraded[kept], copies.noises)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._chunks import in_chunks
-from ..classifiers import OpenSetClassifier, find_problems
+from ..classifiers import OpenSetClassifier, find_problems, find_ridge
 from ..metrics import class_scores
 from ._scores import ranked
 
@@ -46,8 +46,10 @@ def identify(model: Any, calls: Any) -> pd.DataFrame:
 
 
 def _closed_set(model: Any, calls: Any) -> pd.DataFrame:
-    table = answers(class_scores(model, calls), model.classes_)
-    return table.assign(problem=find_problems(model, calls, table.score.to_numpy() < 0.5))
+    parts = find_ridge(model)
+    classifier, inputs = (parts.ridge, parts.features(calls)) if parts else (model, calls)
+    table = answers(class_scores(classifier, inputs), model.classes_)
+    return table.assign(problem=find_problems(parts, calls, inputs, table.score.to_numpy() < 0.5))
 
 
 def describe(X: Any, n_clips: int) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """Frequency division average pooling (Pandeya, Kim and Lee 2018)."""
 
+from functools import lru_cache
+
 import numpy as np
 import torch
 
@@ -7,6 +9,7 @@ from .._checks import check_positive
 from ._matrices import MatrixFeatures
 
 
+@lru_cache(maxsize=64)
 def band_matrix(n_bins: int, n_bands: int) -> torch.Tensor:
     """Return the (bins, bands) matrix that averages bands which share their edge bins."""
     if n_bins <= n_bands:

@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional
 
 from ..networks import FrozenNetwork
-from ._fdap import pool_bands
+from ._fdap import band_matrix
 
 # The averages over time that each pooling takes of a clip's first view, and of any other.
 POOLINGS = {
@@ -57,8 +57,9 @@ def pool_maps(
     }
     pooled = []
     for maps in layers:
-        rows = weights[maps.shape[3]][:, None] @ maps.permute(0, 2, 3, 1).float()
-        pooled.append(pool_bands(rows.permute(0, 2, 3, 1)[..., None], n_bands))
+        rows = weights[maps.shape[3]][:, None].to(maps.dtype) @ maps.permute(0, 2, 3, 1)
+        bands = band_matrix(maps.shape[2], n_bands).to(maps.device)
+        pooled.append(rows.float().permute(0, 2, 3, 1) @ bands)
     return pooled
 
 

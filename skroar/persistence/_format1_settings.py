@@ -50,7 +50,11 @@ def _adaptive(old: Values) -> Values:
 
 
 def _stockwell(old: Values) -> Values:
-    return _image(old) | _pick(old, "fmin", "fmax_") | {"row_step": 1.06, "reach": 1.3}
+    return (
+        _image(old)
+        | _pick(old, "fmin", "fmax_")
+        | {"row_step": 1.06, "reach": 1.3, "band_limited": False}
+    )
 
 
 def _vggish(old: Values) -> Values:

@@ -46,15 +46,14 @@ def _ridge(part: Part) -> Part:
     space = {"mean_": mean, "factors_": factors, "n_features_in_": len(mean)}
     space |= {"components_": coef[:0], "kept_": np.empty(0)}
     gallery = {"coef": coef[None], "intercept": intercept[None], "counts": np.zeros(len(coef))}
-    gallery |= dict.fromkeys(["degradation", "centre"], np.zeros_like(mean))
-    gallery |= dict.fromkeys(["own_score", "same_bout", "same_animal"], 1.0)
-    calibration = {"sharpness": sharpness, "gate": (0.0, 0.0), "reach": reach}
+    gallery |= {"degradation": np.zeros_like(mean), "means": coef[:0]}
+    gallery |= dict.fromkeys(["own_score", "clip_noise", "bout_noise"], 1.0)
+    calibration = {"sharpness": sharpness, "furthest": reach, "fading": 4.0, "typical": 1.0}
+    calibration |= {"gate": 0.0, "gate_slope": 0.0, "n_usual": 0, "evenness": 0.0}
     part.state |= {
         "space_": Part("skroar.voices.VoiceSpace", {"alpha": part.params.get("alpha")}, space),
         "gallery_": Part("skroar.voices.Gallery", gallery),
-        "calibration_": Part(
-            "skroar.voices.Calibration", calibration | {"n_usual": 0, "fading": 4}
-        ),
+        "calibration_": Part("skroar.voices.Calibration", calibration),
         "trials_": Part("skroar.voices.Trials", dict.fromkeys(["known", "strangers"], np.empty(0))),
     }
     return part

@@ -42,12 +42,12 @@ class CallSettings(ImageSettings):
     window: float
     hop: float
     views: tuple[ViewSettings, ...]
+    rhythm_weight: float  # its share of a distance between calls
     depth: float = 80.0  # decibels kept below the peak
     most_spans: float = 3.0  # typical lengths that are taken from a longer clip
     column_multiple: int = 16  # widths are padded to this, so that clips can share a batch
     rhythm_bands: int = 4
     n_rates: int = 64
-    rhythm_weight: float = 0.05  # its share of a distance between calls
 
     def __post_init__(self) -> None:
         longest = self.most_spans * self.survey.span * self.sample_rate
@@ -67,38 +67,53 @@ def call_views(clip: Clip, settings: CallSettings) -> Views:
     first = settings.views[0]
     missing = -len(wave) % (settings.column_multiple * first.step * first.frames_per_column)
     wave = np.pad(wave / (np.abs(wave).max() or 1), (missing // 2, missing - missing // 2))
-    powers = [_band_power(wave, view, settings) for view in settings.views]
-    levels = [_levels(p, view, settings) for p, view in zip(powers, settings.views, strict=True)]
-    skipped = missing // 2 // first.step
-    heard = powers[0][:, skipped : powers[0].shape[1] - skipped]
-    return Views(levels, _rhythm(heard, settings), settings.rhythm_weight)
+    spectra = [_power(wave, view, settings) for view in settings.views]
+    levels = [_levels(p, view, settings) for p, view in zip(spectra, settings.views, strict=True)]
+    padding = missing // 2 // first.step
+    rhythm = _rhythm(spectra[0][padding : len(spectra[0]) - padding], settings)
+    return Views(levels, rhythm, settings.rhythm_weight)
 
 
-def _band_power(wave: np.ndarray, view: ViewSettings, settings: CallSettings) -> torch.Tensor:
-    band = settings.survey.fmin, settings.survey.fmax
-    filters = smooth_filters(settings.sample_rate, view.n_fft, view.n_rows, *band, view.knee)
-    (power,) = short_time([wave], _taper(view.length), view.step, view.n_fft, lambda p: p @ filters)
-    return power[:, : max(1, len(wave) // view.step)]
+def _power(wave: np.ndarray, view: ViewSettings, settings: CallSettings) -> torch.Tensor:
+    """Return the power of shape (frames, bins), as far as the top of the band."""
+    n_bins = len(_filters(view, settings))
+    (power,) = short_time([wave], _taper(view.length), view.step, view.n_fft, lambda p: p)
+    return power.T[: len(wave) // view.step, :n_bins]
 
 
 def _levels(power: torch.Tensor, view: ViewSettings, settings: CallSettings) -> torch.Tensor:
-    columns = power.T.reshape(-1, view.frames_per_column, len(power)).sum(1).T
-    shares = columns / (float(columns.amax()) or 1)
-    return shares.add_(10 ** (-settings.depth / 10)).log10_().mul_(10 / settings.depth).add_(1)
+    """Return the levels of shape (rows, columns), from ``depth`` below the peak up to it."""
+    if view.frames_per_column > 1:
+        power = power.unflatten(0, (-1, view.frames_per_column)).sum(1)
+    rows = (power @ _filters(view, settings)).T
+    shares = rows.div_(float(rows.amax()) or 1).add_(10 ** (-settings.depth / 10))
+    return shares.log10_().mul_(10 / settings.depth).add_(1)
 
 
 def _rhythm(power: torch.Tensor, settings: CallSettings) -> torch.Tensor:
     """Return how strongly the loudness pulses at each rate, in each of a few broad bands."""
-    bands = power.sqrt().tensor_split(min(settings.rhythm_bands, len(power)))
-    envelopes = torch.stack([band.mean(0) for band in bands])
-    envelopes -= envelopes.mean(1, keepdim=True)
-    frame_rate = settings.sample_rate / settings.views[0].step
-    span = settings.survey.span
+    envelopes = (power @ _broad_bands(settings)).sqrt_().T
+    envelopes = envelopes - envelopes.mean(1, keepdim=True)
+    frame_rate, span = settings.sample_rate / settings.views[0].step, settings.survey.span
     n_fft = 2 ** math.ceil(math.log2(2 * settings.most_spans * span * frame_rate + 2))
     rates = 1 / span, max(frame_rate / 2, 2 / span), 8 / span
     filters = smooth_filters(frame_rate, n_fft, settings.n_rates, *rates)
     pulses = torch.fft.rfft(envelopes, n_fft).abs().square_() @ filters
     return (pulses / pulses.sum(1, keepdim=True).clamp_(min=1e-20)).pow_(0.25).flatten()
+
+
+@lru_cache(maxsize=16)
+def _filters(view: ViewSettings, settings: CallSettings) -> torch.Tensor:
+    rate, survey = settings.sample_rate, settings.survey
+    filters = smooth_filters(rate, view.n_fft, view.n_rows, survey.fmin, survey.fmax, view.knee)
+    return filters[: math.ceil(survey.fmax * view.n_fft / rate) + 2]
+
+
+@lru_cache(maxsize=8)
+def _broad_bands(settings: CallSettings) -> torch.Tensor:
+    rows = _filters(settings.views[0], settings)
+    bands = rows.tensor_split(min(settings.rhythm_bands, rows.shape[1]), dim=1)
+    return torch.stack([band.mean(1) for band in bands], dim=1)
 
 
 @lru_cache(maxsize=8)
@@ -220,6 +235,7 @@ class CallSpectrogram(Representation):
             window=frames["window"],
             hop=views[0].step / rate,
             views=views,
+            rhythm_weight=0.4 if survey.pulsed else 0.03,
         )
         return self
 

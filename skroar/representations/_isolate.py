@@ -49,4 +49,5 @@ def _without_clicks(wave: np.ndarray, block: int, click: float) -> np.ndarray:
         return wave
     reach = block // 4 | 1
     height = ndimage.maximum_filter1d(np.abs(wave), 2 * reach + 1) / (1.5 * usual)
-    return wave * ndimage.uniform_filter1d(height.clip(1) ** -4, reach)
+    quieter = wave * ndimage.uniform_filter1d(height.clip(1) ** -4, reach)
+    return quieter - quieter.mean()

@@ -21,6 +21,7 @@ _BLOCK = 1 << 19  # complex values transformed together
 class StockwellSettings(ImageSettings):
     fmin: float
     fmax: float
+    band_limited: bool  # whether to drop what lies above fmax, which the top rows would show
     row_step: float = 1.06  # row k blurs k / 6.3 bins, so rows 6% apart tell all between them
     reach: float = 1.3  # row k's Gaussian is under 0.03% outside the 1.3 k bins around k
 
@@ -37,6 +38,8 @@ def _magnitude(wave: np.ndarray, settings: StockwellSettings) -> torch.Tensor:
     n, size = len(wave), settings.size
     spectrum = torch.fft.fft(torch.from_numpy(wave), norm="forward")
     band = band_bins(settings, n)
+    if settings.band_limited:
+        spectrum[band.stop : n - band.stop + 1] = 0
     rows = np.arange(band.start, band.stop)
     if size is None and len(rows) * n > _MOST_CELLS:
         raise ValueError(
@@ -136,7 +139,8 @@ class Stockwell(Representation):
         check_positive("decimation", self.decimation, whole=True)
         params, _ = resolve_image(asdict(self), X)
         params["sample_rate"] = max(1, round(params["sample_rate"] / params.pop("decimation")))
-        self.settings_ = StockwellSettings(**resolve_band(params))
+        mixed_rates = params["fmax"] != self.fmax
+        self.settings_ = StockwellSettings(**resolve_band(params), band_limited=mixed_rates)
         return self
 
     def frequencies(self) -> np.ndarray:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy import fft
 
 from .._cache import cached_map
 from ..audio import Clip, Clips
@@ -18,6 +19,7 @@ _CODEC_CUTS = (7000, 24_000)  # hertz: where MP3 and its kin, or an earlier resa
 _CLIFF = 100  # the fall in power at such a cut
 _LEAST_CYCLES = 200  # in a call, for a band's steadiness to show that it holds no call
 _LOOSEST = 4  # times the call: a longer box says nothing of the species
+_LEAST_NOTES, _PULSED = 4, 0.3  # in a call; and their share of its envelope's variance
 _LEAST_CLICK = 3.0
 _BLOCKS, _LONGEST_BLOCK = 64, 0.005  # in a call; seconds
 _CALL_BLOCKS = 5  # a call is loud in at least so many, and a click in fewer
@@ -32,6 +34,7 @@ class Survey:
     centre: float
     fmax: float
     click: float  # how many times louder than its other peaks a peak must be to be foreign
+    pulsed: bool  # whether it is a series of notes
 
     def working_rate(self, sample_rate: int) -> int:
         """Return the lowest rate, up to this one, whose resampler leaves the band whole."""
@@ -42,7 +45,7 @@ def survey_calls(clips: Clips) -> Survey:
     """Survey a few hundred of the clips. What is steady in a clip is taken for background."""
     sample = clips[:: -(-len(clips) // _MOST_CLIPS)].for_cache()
     profiles = np.array(list(cached_map("call profile", sample, lambda c: list(map(_profile, c)))))
-    (box, length, peak, limit), shares = profiles[:, :4].T, profiles[:, 4:]
+    (box, length, peak, limit, pulsing), shares = profiles[:, :5].T, profiles[:, 5:]
 
     heard = np.flatnonzero(np.quantile(shares, 0.75, axis=0, method="higher") >= _FAINTEST)
     low, top = (_EDGES[heard[0]], _EDGES[heard[-1] + 1]) if len(heard) else (0, limit.max())
@@ -57,6 +60,7 @@ def survey_calls(clips: Clips) -> Survey:
         centre=1000 * 2.0 ** int(np.floor(np.log2(centre / 1000))),
         fmax=float(fmax),
         click=_coarse(max(_LEAST_CLICK, 1.5 * np.quantile(peak, 0.75)), unit=1),
+        pulsed=bool(np.quantile(pulsing, 0.75) > _PULSED),
     )
 
 
@@ -82,9 +86,9 @@ def _coarse(value: float, rounding: np.ufunc = np.rint, unit: float = 1000) -> f
 
 
 def _profile(clip: Clip) -> np.ndarray:
-    """Return a clip's length, its call's length, crest and highest frequency, and its bands."""
+    """Return a clip's length; its call's length, crest, top and pulsing; and its bands."""
     wave = clip.samples - clip.samples.mean()
-    size = 2 ** max(4, round(np.log2(len(wave) / _FRAMES)))
+    size = 2 * fft.next_fast_len(max(8, len(wave) // _FRAMES // 2), real=True)
     firsts = np.fft.rfftfreq(size, 1 / clip.sample_rate).searchsorted(_FINE)
     n_bins = np.diff(firsts, append=firsts[-1])
 
@@ -102,8 +106,17 @@ def _profile(clip: Clip) -> np.ndarray:
     highest, usual = crest(wave, click_block(clip.duration, clip.sample_rate))
     limit = _cut_off(fine.mean(axis=1)[n_bins > 0] / n_bins[n_bins > 0], _FINE[n_bins > 0])
     limit = limit or clip.sample_rate / 2
+    pulsing = _pulsing(wave, clip.duration / length)
     shares = sound.sum(axis=1) / (sound.sum(axis=1).max() or 1)
-    return np.r_[clip.duration, length, highest / (usual or np.inf), limit, shares]
+    return np.r_[clip.duration, length, highest / (usual or np.inf), limit, pulsing, shares]
+
+
+def _pulsing(wave: np.ndarray, looseness: float) -> float:
+    """Return the share of the envelope's variance that is too quick to be the call's outline."""
+    block = max(1, len(wave) // 128)
+    envelope = np.add.reduceat(np.abs(wave), np.arange(0, len(wave), block))[: len(wave) // block]
+    power = np.abs(np.fft.rfft(envelope - envelope.mean())).astype(float) ** 2
+    return float(power[round(_LEAST_NOTES * looseness) :].sum() / (power.sum() or 1))
 
 
 def _unsteady(power: np.ndarray, n_bins: np.ndarray) -> np.ndarray:
@@ -117,6 +130,7 @@ def _unsteady(power: np.ndarray, n_bins: np.ndarray) -> np.ndarray:
 def _cut_off(density: np.ndarray, edges: np.ndarray) -> float | None:
     """Return the frequency at which a codec has cut the spectrum off, if one has."""
     above = np.maximum.accumulate(density[::-1])[::-1]
-    cuts = edges[1:-2][density[:-3] > _CLIFF * above[2:-1]]
+    plateau = np.minimum(density[:-5], density[2:-3])  # a lone harmonic makes no cut
+    cuts = edges[3:-2][plateau > _CLIFF * above[4:-1]]
     cuts = cuts[(_CODEC_CUTS[0] <= cuts) & (cuts <= _CODEC_CUTS[1])]
     return float(cuts[0]) if len(cuts) else None

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import optimize, special
 
 _USUAL_SHARPNESS = 10.0  # where the calibration starts, and stays if no group can be held out
-_USUAL_GATE = (-1.0, 4.0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,48 +15,64 @@ class Calibration:
     """How a clip's scores are blended, faded and sharpened."""
 
     sharpness: float = _USUAL_SHARPNESS
-    gate: tuple[float, float] = _USUAL_GATE  # the offset and slope of the robust scores' log odds
-    reach: float  # the remoteness beyond which scores fade
-    n_usual: int  # the directions of the voice space that remoteness leaves out
+    gate: float = -1.0  # the log odds of trusting the robust scores, for a clean clip
+    gate_slope: float = 4.0  # and what a degraded one adds to them
+    n_usual: int  # the directions of the voice space that a clip's remoteness leaves out
+    typical: float = 1.0  # a training clip's remoteness
+    evenness: float = 0.0  # the power of remoteness by which scores are divided
+    furthest: float  # the remoteness beyond which scores fade
     fading: float  # the power by which they fade
 
-    def blend(self, scores: np.ndarray, degradation: np.ndarray) -> np.ndarray:
-        """Blend plain and robust scores, trusting the second more for a more degraded clip."""
-        if len(scores) == 1:
-            return scores[0]
-        robust = special.expit(self.gate[0] + self.gate[1] * degradation).clip(1e-9, 1 - 1e-9)
-        return scores[0] * (1 - robust[:, None]) + scores[1] * robust[:, None]
+    def scores(
+        self, scores: np.ndarray, degradation: np.ndarray, remoteness: np.ndarray
+    ) -> np.ndarray:
+        """Turn a gallery's scores into one for each clip and animal.
 
-    def fade(self, scores: np.ndarray, remoteness: np.ndarray) -> np.ndarray:
-        """Shrink the scores of clips unlike any in training, which are large by accident."""
-        return scores * (self.reach / remoteness.clip(self.reach))[:, None] ** self.fading
+        The more degraded a clip, the more its robust scores count. A remote clip's scores are
+        large by accident, so they shrink.
+        """
+        blend = scores[0]
+        if len(scores) > 1:
+            robust = special.expit(self.gate + self.gate_slope * degradation).clip(1e-6, 1 - 1e-6)
+            blend = scores[0] * (1 - robust[:, None]) + scores[1] * robust[:, None]
+        return blend * self.shrinkage(remoteness)[:, None]
+
+    def shrinkage(self, remoteness: Any) -> Any:
+        """Return what the scores of clips at this remoteness are multiplied by."""
+        evened = np.maximum(remoteness / self.typical, 0.5) ** -self.evenness
+        return evened * (self.furthest / np.maximum(remoteness, self.furthest)) ** self.fading
 
 
 def calibrate(
     start: Calibration,
-    scores: np.ndarray,
-    degradation: np.ndarray,
+    evidence: tuple[np.ndarray, np.ndarray, np.ndarray],
     animals: np.ndarray,
     weights: np.ndarray,
 ) -> Calibration:
-    """Fit the sharpness, and any gate, to held-out scores.
+    """Fit the sharpness and, if there are robust scores, the gate and the evenness.
 
-    Normal priors keep them finite where there are no errors, or no scores.
+    ``evidence`` holds the arguments of `Calibration.scores` for held-out clips. Normal priors keep
+    the result finite where they have no errors, or there are none.
     """
-    targets = np.eye(scores.shape[2])[animals] * weights[:, None]
+    targets = np.eye(evidence[0].shape[2])[animals] * weights[:, None]
 
-    def fitted(gate_change: np.ndarray) -> tuple[float, Calibration]:
-        trial = replace(start, gate=tuple((_USUAL_GATE + gate_change).tolist()))
-        sharpness, loss = fit_sharpness(
-            trial.blend(scores, degradation),
-            targets,
-            _USUAL_SHARPNESS * np.exp([-8, 4]),
-            lambda sharpness: np.log(sharpness / _USUAL_SHARPNESS) ** 2 / 2,
-        )
-        return loss + gate_change @ gate_change / 2, replace(trial, sharpness=sharpness)
+    def best_of(trials: list[Calibration]) -> Calibration:
+        losses = {}
+        for trial in trials:
+            sharpness, loss = fit_sharpness(
+                trial.scores(*evidence),
+                targets,
+                _USUAL_SHARPNESS * np.exp([-8, 4]),
+                lambda sharpness: np.log(sharpness / _USUAL_SHARPNESS) ** 2 / 2,
+            )
+            prior = (trial.gate - start.gate) ** 2 + (trial.evenness - start.evenness) ** 2
+            losses[replace(trial, sharpness=sharpness)] = loss + prior / 2
+        return min(losses, key=losses.__getitem__)
 
-    offsets = np.arange(-3, 3.5) if len(scores) > 1 else [0]
-    return min((fitted(np.array([offset, 0])) for offset in offsets), key=lambda pair: pair[0])[1]
+    if len(evidence[0]) == 1:
+        return best_of([start])
+    gated = best_of([replace(start, gate=float(gate)) for gate in range(-4, 3)])
+    return best_of([replace(gated, evenness=power) for power in (0.5, 1.0, 1.5, 2.0)])
 
 
 def fit_sharpness(

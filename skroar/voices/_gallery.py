@@ -7,6 +7,9 @@ import numpy as np
 
 from ._space import VoiceSpace
 
+_LEAST_SIGNAL = 0.2  # of a mean's squared length
+_MOST_INERTIA = 3  # clips: what a known animal's old scores weigh against its new clips
+
 
 @dataclass(frozen=True, kw_only=True)
 class Gallery:
@@ -17,10 +20,10 @@ class Gallery:
     degradation: np.ndarray  # (features,): gives about 0 for a clean clip, 1 for a degraded one
     # For enrolment:
     counts: np.ndarray  # each animal's clips
-    centre: np.ndarray  # of the animals' means
+    means: np.ndarray  # (animals, features)
     own_score: float  # that an animal's clips from a new bout get
-    same_bout: float  # the correlation of the voices in two clips of one bout
-    same_animal: float  # and in two bouts of one animal
+    clip_noise: float  # the squared length of what a clip adds to its bout's voice
+    bout_noise: float  # and of what a bout adds to its animal's
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         """Return scores of shape (views, clips, animals)."""
@@ -28,30 +31,56 @@ class Gallery:
 
     def with_room_at(self, position: int) -> Self:
         """Return the gallery with one more animal, which has no clips yet."""
+        nobody = -self.own_score / min(2, len(self.counts) - 1)  # no rival on others' clips
         return replace(
             self,
             coef=np.insert(self.coef, position, 0, axis=1),
-            intercept=np.insert(self.intercept, position, 0, axis=1),
+            intercept=np.insert(self.intercept, position, nobody, axis=1),
             counts=np.insert(self.counts, position, 0),
+            means=np.insert(self.means, position, 0, axis=0),
         )
 
     def with_clips(
-        self, position: int, features: np.ndarray, bouts: np.ndarray, space: VoiceSpace
+        self, position: int, features: np.ndarray, bouts: np.ndarray, space: VoiceSpace, gain: float
     ) -> Self:
-        """Return the gallery with these clips added to an animal's.
+        """Return a gallery that gives clips like these to the animal, by ``gain`` times the usual.
 
-        The mean of a few clips is partly noise, and so scores the animal's other clips low. Its
-        direction is lengthened until those can expect what the other animals' clips get.
+        All scores change along one direction, in which no known animal's mean differs from
+        another's, so the known animals keep their answers.
         """
-        voice = space.whiten(features.mean(axis=0) - self.centre)
-        n, in_one_bout = len(bouts), np.square(np.bincount(bouts)).sum()
-        expected = n + (in_one_bout - n) * self.same_bout + (n**2 - in_one_bout) * self.same_animal
-        signal = self.same_animal * n**2 / expected * float(voice @ voice)
-        direction = space.whiten(voice) * self.own_score / max(signal, 1e-12)
+        n, mean = len(features), features.mean(axis=0)
+        direction, origin = self._novelty(features, bouts, space)
+        now = self.scores(mean[None])[:, 0]
+        wanted = np.minimum(now, -self.own_score / max(1, len(self.counts) - 2))
+        wanted[:, position] = np.maximum(now[:, position], gain * self.own_score)
+        change = (wanted - now) * n / (n + min(self.counts[position], _MOST_INERTIA))
 
-        coef, intercept, counts = self.coef.copy(), self.intercept.copy(), self.counts.copy()
+        counts, means = self.counts.copy(), self.means.copy()
         counts[position] += n
-        share = n / counts[position]
-        coef[:, position] += share * (direction - coef[:, position])
-        intercept[:, position] += share * (-direction @ self.centre - intercept[:, position])
-        return replace(self, coef=coef, intercept=intercept, counts=counts)
+        means[position] += (mean - means[position]) * n / counts[position]
+        coef = self.coef + change[..., None].astype(self.coef.dtype) * direction
+        intercept = self.intercept - change * (direction @ origin)
+        return replace(self, coef=coef, intercept=intercept, counts=counts, means=means)
+
+    def _novelty(
+        self, features: np.ndarray, bouts: np.ndarray, space: VoiceSpace
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return a direction that gives these clips' animal 1 and known ones 0, and its origin.
+
+        The mean of a few clips is partly noise, which that animal's other clips will not share.
+        """
+        means = self.means[self.counts > 0]
+        origin = means.mean(axis=0)
+        known, voices = space.whiten(means - origin), space.whiten(features - origin)
+        voices -= np.linalg.lstsq(known.T, voices.T, rcond=1e-4)[0].T @ known
+        products, apart = voices @ voices.T, bouts[:, None] != bouts
+        if apart.any():
+            signal = products[apart].mean()
+        elif len(voices) > 1:
+            signal = products[np.triu_indices(len(voices), 1)].mean() - self.bout_noise
+        else:
+            signal = products[0, 0] - self.bout_noise - self.clip_noise
+        signal = max(
+            signal, _LEAST_SIGNAL * products.mean(), _LEAST_SIGNAL * self.bout_noise, 1e-12
+        )
+        return (space.whiten(voices.mean(axis=0)) / signal).astype(self.coef.dtype), origin

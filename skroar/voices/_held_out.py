@@ -20,6 +20,10 @@ class Scores(NamedTuple):
     scores: np.ndarray  # (views, rows, animals)
     degradation: np.ndarray
 
+    def evidence(self, remoteness: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return what a calibration takes, given the remoteness of all the rows."""
+        return self.scores, self.degradation, remoteness[self.rows]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Trials:

@@ -1,18 +1,21 @@
 """Learn the voice space, the gallery and the calibration from one Gram matrix."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from ._calibration import Calibration, calibrate
 from ._gallery import Gallery
-from ._held_out import Scores, Trials, new_bouts, strangers
-from ._ridge import Ridge, centre_shares, discriminant
+from ._held_out import Trials, new_bouts, strangers
+from ._ridge import Ridge, discriminant
 from ._rows import Copies, Rows, make_rows
-from ._space import VoiceSpace, gram_of
+from ._space import MOST_DIRECTIONS, VoiceSpace, gram_of
 
 _LEAST_REACH = 2.0  # times a typical training clip's length, where there are no copies to go by
+_LONGEST = 10.0  # times that length, for a clip of noise
 _N_USUAL = 12
+_UNSHRUNK = 1.5  # the noise that a full VoiceSpace leaves, against the ridge's exact whitening
 _MOST_COMPARED = 20  # animals whose clips are compared with one another
 
 
@@ -40,7 +43,13 @@ def learn_voices(
     space = VoiceSpace(alpha)
     clips = space.fit_scale(X, weights, feature_weights)
     if copies is not None:
-        copies = copies._replace(features=space.standardise(copies.features))
+        # If the clips hardly differ, their copies would be too large for single precision.
+        length = np.linalg.norm(space.standardise(copies.noises), axis=1).max(initial=_LONGEST)
+        space.factors_ *= _LONGEST / length
+        clips *= _LONGEST / length
+        copies = copies._replace(
+            features=space.standardise(copies.features), noises=space.standardise(copies.noises)
+        )
     rows = make_rows(clips, animals, groups, weights, copies)
     gram, targets = gram_of(rows.values), rows.targets
     space.fit_directions(rows, gram)
@@ -50,19 +59,18 @@ def learn_voices(
         degraded = rows.scales * (np.arange(len(targets)) >= rows.n_plain)
         ridges.append(Ridge(rows.values, gram, np.c_[targets, degraded], alpha))
 
+    start, remoteness = _reach(space, rows, copied=copies is not None)
     held_out = new_bouts(rows, ridges)
-    is_clip = held_out.rows < rows.n_clips
+    is_clip, truth = held_out.rows < rows.n_clips, rows.animals[held_out.rows]
     trust = rows.scales[rows.origins[held_out.rows]] ** 2
     trust[~is_clip] *= is_clip.sum() / max(1, (~is_clip).sum())  # all copies count as all clips
-    start = _reach(space, clips, copies, len(np.unique(groups)))
-    calibration = calibrate(start, *held_out[1:], rows.animals[held_out.rows], trust)
+    calibration = calibrate(start, held_out.evidence(remoteness), truth, trust)
 
-    known = calibration.blend(*held_out[1:])[is_clip]
-    own = known[np.arange(len(known)), rows.animals[held_out.rows[is_clip]]]
-    gallery = _gallery(rows, ridges, float(own.mean()) if len(own) else 1.0)
-    trials = Trials(
-        known=margins(known), strangers=_stranger_margins(strangers(rows, ridges), calibration)
-    )
+    known = calibration.scores(*held_out.evidence(remoteness))[is_clip]
+    own = known[np.arange(len(known)), truth[is_clip]]
+    gallery = _gallery(rows, ridges, space, float(own.mean()) if len(own) else 1.0)
+    unknown = calibration.scores(*strangers(rows, ridges).evidence(remoteness))
+    trials = Trials(known=margins(known), strangers=_margins_among_all(unknown))
     return Voices(space, gallery, calibration, trials)
 
 
@@ -71,28 +79,41 @@ def margins(scores: np.ndarray) -> np.ndarray:
     return np.ptp(np.sort(scores, axis=1)[:, -2:], axis=1)
 
 
-def _stranger_margins(found: Scores, calibration: Calibration) -> np.ndarray:
+def _margins_among_all(scores: np.ndarray) -> np.ndarray:
     """Return the margins as they would be among all the animals: with fewer, all are wider."""
-    scores = calibration.blend(found.scores, found.degradation)
-    n_all, n_left = scores.shape[1], np.isfinite(scores).sum(axis=1)
-    return margins(scores) * (n_all / (n_all - 1)) / (n_left / (n_left - 1))
+    n_left = np.isfinite(scores).sum(axis=1)
+    return margins(scores) * _chance_margin(scores.shape[1]) / _chance_margin(n_left)
 
 
-def _reach(
-    space: VoiceSpace, clips: np.ndarray, copies: Copies | None, n_groups: int
-) -> Calibration:
-    """Find how far from the training clips a call of this kind may lie."""
-    if copies is None:
-        reach = max(_LEAST_REACH, float(space.remoteness(clips, 0).max()))
-        return Calibration(reach=reach, n_usual=0, fading=4.0)
-    n_usual = min(_N_USUAL, len(clips) // 8)
-    seen = np.hstack([space.remoteness(part, n_usual) for part in (clips, copies.features)])
+def _chance_margin(n_animals: Any) -> Any:
+    """Return a stranger's expected margin, if its scores are normal, up to a constant factor."""
+    n, below = np.asarray(n_animals), special.ndtr(np.linspace(-6, 6, 121))
+    return n * (below ** (n[..., None] - 1) * (1 - below)).sum(axis=-1) * n / (n - 1)
+
+
+def _reach(space: VoiceSpace, rows: Rows, copied: bool) -> tuple[Calibration, np.ndarray]:
+    """Find how remote a call of this kind may be, and how remote each row's would be if new."""
+    n_usual = min(_N_USUAL, rows.n_clips // 8) if copied else 0
+    seen = space.remoteness(
+        rows.restore(rows.values[: rows.n_calls], np.arange(rows.n_calls)), n_usual
+    )
+    if not copied:
+        reach = max(_LEAST_REACH, float(seen.max()))
+        return Calibration(n_usual=0, furthest=reach, fading=4.0), seen
     # New bouts lie further out than those that set the scale, and more so if those were few.
-    reach = float(np.quantile(seen, 0.99)) * (1.05 + 2 / n_groups)
-    return Calibration(reach=max(reach, 1e-9), n_usual=n_usual, fading=12.0)
+    novelty = 1 + 2 / len(np.unique(rows.groups[: rows.n_clips]))
+    typical, furthest = np.median(seen[: rows.n_clips]), np.quantile(seen, 0.99)
+    start = Calibration(
+        n_usual=n_usual,
+        typical=float(novelty * typical) or 1.0,
+        evenness=1.0,
+        furthest=float(1.05 * novelty * furthest) or 1.0,
+        fading=12.0,
+    )
+    return start, novelty * seen
 
 
-def _gallery(rows: Rows, ridges: list[Ridge], own_score: float) -> Gallery:
+def _gallery(rows: Rows, ridges: list[Ridge], space: VoiceSpace, own_score: float) -> Gallery:
     targets, dtype = rows.targets, rows.values.dtype
     counts, n_animals = np.square(targets).sum(axis=0), targets.shape[1]
     mixings, intercepts = zip(
@@ -100,32 +121,34 @@ def _gallery(rows: Rows, ridges: list[Ridge], own_score: float) -> Gallery:
         strict=True,
     )
     coefs = [mix.T @ ridge.coef[:n_animals] for mix, ridge in zip(mixings, ridges, strict=True)]
-    same_bout, same_animal = _correlations(rows, ridges[-1])
+    clip_noise, bout_noise = _noise(rows, ridges[-1], space.alpha)
+    unshrunk = _UNSHRUNK if len(space.kept_) == MOST_DIRECTIONS else 1
     return Gallery(
         coef=np.array(coefs, dtype=dtype),
         intercept=np.array(intercepts),
         degradation=ridges[-1].coef[n_animals:].sum(axis=0).astype(dtype),
         counts=counts,
-        centre=(targets @ (centre_shares(counts) / counts)).astype(dtype) @ rows.values,
+        means=(targets / counts).T.astype(dtype) @ rows.values,
         own_score=max(own_score, 0.1),
-        same_bout=same_bout,
-        same_animal=same_animal,
+        clip_noise=unshrunk * clip_noise,
+        bout_noise=unshrunk * bout_noise,
     )
 
 
-def _correlations(rows: Rows, ridge: Ridge) -> tuple[float, float]:
-    """Return how alike a stranger's voices are within one bout, and between bouts."""
+def _noise(rows: Rows, ridge: Ridge, alpha: float) -> tuple[float, float]:
+    """Return the squared lengths of what a clip, and a bout, add to a stranger's voice."""
     within, between = [], []
     for animal in range(min(rows.animals.max() + 1, _MOST_COMPARED)):
         own = np.flatnonzero(rows.animals == animal)
         clips = own[own < rows.n_clips]
-        products = np.linalg.inv(ridge.without(own).block)[: len(clips), : len(clips)]
-        products -= np.eye(len(clips))
-        lengths = np.sqrt(np.diag(products).clip(1e-12))
+        products = np.linalg.inv(ridge.without(own).block) - np.eye(len(own))
+        products = (
+            alpha * products[: len(clips), : len(clips)] / np.outer(*[rows.scales[clips]] * 2)
+        )
         first, second = np.triu_indices(len(clips), 1)
-        cosines = products[first, second] / (lengths[first] * lengths[second])
+        apart = (products[first, first] + products[second, second]) / 2 - products[first, second]
         together = rows.groups[clips[first]] == rows.groups[clips[second]]
-        within += [cosines[together].mean()] if together.any() else []
-        between += [cosines[~together].mean()] if not together.all() else []
-    same_animal = float(np.clip(np.mean(between or within or [1]), 0.05, 1))
-    return float(np.clip(np.mean(within or [0]), same_animal, 1)), same_animal
+        within += [apart[together].mean()] if together.any() else []
+        between += [apart[~together].mean()] if not together.all() else []
+    clip_noise = float(np.mean(within or between or [0]))
+    return clip_noise, max(0.0, float(np.mean(between or [0])) - clip_noise)

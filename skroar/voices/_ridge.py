@@ -63,18 +63,13 @@ def discriminant(overlap: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, n
     """
     inverse = np.linalg.inv(overlap)
     products = inverse - np.diag(1 / counts)
-    shares = centre_shares(counts)
+    # Equal shares in the centre would favour common animals, and shares by count rare ones.
+    shares = np.sqrt(counts) / np.sqrt(counts).sum()
     with_centre = products @ shares
     centre = shares @ with_centre
     lengths = np.sqrt((np.diag(products) - 2 * with_centre + centre).clip(1e-9))
     scale = lengths * lengths.mean()
     return (inverse - (inverse @ shares)[:, None]) / scale, (centre - with_centre) / scale
-
-
-def centre_shares(counts: np.ndarray) -> np.ndarray:
-    """Return the animals' shares in their centre."""
-    # Equal shares would favour common animals, and shares by count rare ones.
-    return np.sqrt(counts) / np.sqrt(counts).sum()
 
 
 def _inverse(square: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ class Copies(NamedTuple):
     features: np.ndarray
     origins: np.ndarray  # the position of each one's clip
     degraded: np.ndarray  # whether it is noisier or duller, and not just cut differently
+    noises: np.ndarray  # the features of clips that hold noise and no call
 
 
 class Upstream(Protocol):
@@ -32,18 +33,19 @@ class Upstream(Protocol):
 
 @dataclass(frozen=True)
 class Rows:
-    """Standardised clips, then what each copy adds to its clip; those of degraded copies last.
+    """Standardised clips, then what each copy adds to its clip, then clips of mere noise.
 
-    A clip's row stands for its animal. A copy's stands for nobody, so a fit learns to ignore it.
+    A clip's row stands for its animal. The others stand for nobody, so a fit learns to ignore them.
     """
 
     values: np.ndarray  # each multiplied by its scale
     scales: np.ndarray  # the roots of the rows' weights
-    animals: np.ndarray
+    animals: np.ndarray  # -1 for noise
     groups: np.ndarray  # -1 for a row that is never held out
     origins: np.ndarray  # the row of each one's clip
     n_clips: int
     n_plain: int  # the rows before those of degraded copies
+    n_calls: int  # the rows before those of noise
 
     @property
     def targets(self) -> np.ndarray:
@@ -55,7 +57,7 @@ class Rows:
 
     def restore(self, products: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Turn a linear function of these sorted rows into that of their clips and copies."""
-        unscaled = products / self.scales[rows, None]
+        unscaled = products / self.scales[rows, None].astype(products.dtype)
         is_copy = rows >= self.n_clips
         unscaled[is_copy] += unscaled[rows.searchsorted(self.origins[rows[is_copy]])]
         return unscaled
@@ -70,7 +72,7 @@ def make_rows(
 ) -> Rows:
     """Lay out standardised clips and copies."""
     if copies is None:
-        copies = Copies(clips[:0], np.empty(0, dtype=int), np.empty(0, dtype=bool))
+        copies = Copies(clips[:0], np.empty(0, dtype=int), np.empty(0, dtype=bool), clips[:0])
     order = np.argsort(copies.degraded, kind="stable")
     origins, degraded = copies.origins[order], copies.degraded[order]
     changes = copies.features[order] - clips[origins]
@@ -86,11 +88,13 @@ def make_rows(
         animals, groups, origins = animals[firsts], groups[firsts], merged[origins]
 
     origins = np.append(np.arange(len(clips)), origins)
-    scales = np.sqrt(np.append(weights, copy_weights))
-    values = np.vstack([clips, changes])
+    nobody = np.full(len(copies.noises), -1)
+    scales = np.sqrt(np.r_[weights, copy_weights, np.ones(len(nobody))])
+    values = np.vstack([clips, changes, copies.noises])
     values *= scales[:, None].astype(values.dtype)
-    n_plain = len(values) - int(degraded.sum())
-    return Rows(values, scales, animals[origins], groups[origins], origins, len(clips), n_plain)
+    animals, groups = np.append(animals[origins], nobody), np.append(groups[origins], nobody)
+    n_plain = len(origins) - int(degraded.sum())
+    return Rows(values, scales, animals, groups, origins, len(clips), n_plain, len(origins))
 
 
 def _merge_surplus(

@@ -13,7 +13,7 @@ from ._rows import Rows, make_rows
 
 DTYPES = [np.float64, np.float32]
 _LEAST_DEVIATION = 0.1  # of the median: a feature that was nearly constant must not blow up later
-_MOST_DIRECTIONS = 256
+MOST_DIRECTIONS = 256
 
 
 class VoiceSpace(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -136,14 +136,14 @@ def gram_of(values: np.ndarray) -> np.ndarray:
 
 def _leading(square: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return a scatter matrix's largest eigenvalues and their vectors, by subspace iteration."""
-    if len(square) <= 2 * _MOST_DIRECTIONS:
+    if len(square) <= 2 * MOST_DIRECTIONS:
         values, vectors = np.linalg.eigh(square)
     else:
-        basis = np.random.default_rng(0).standard_normal((len(square), _MOST_DIRECTIONS + 16))
+        basis = np.random.default_rng(0).standard_normal((len(square), MOST_DIRECTIONS + 16))
         basis = basis.astype(square.dtype)
         for _ in range(2):
             basis = np.linalg.qr(square @ basis)[0]
         values, vectors = np.linalg.eigh(basis.T @ square @ basis)
         vectors = basis @ vectors
-    kept = np.flatnonzero(values > 1e-5 * max(values[-1], 1))[::-1][:_MOST_DIRECTIONS]
+    kept = np.flatnonzero(values > 1e-5 * max(values[-1], 1))[::-1][:MOST_DIRECTIONS]
     return values[kept], vectors[:, kept]

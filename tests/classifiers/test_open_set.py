@@ -1,10 +1,15 @@
+import copy
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn import config_context
+from sklearn.feature_selection import SelectKBest
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_validate
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from skroar.classifiers import OpenSetClassifier, RidgeDiscriminant
@@ -42,25 +47,27 @@ def test_a_false_reject_rate_holds_on_new_bouts(herd, rate):
     model = fit(herd, false_reject_rate=rate)
     assert model.false_reject_rate_ == pytest.approx(rate, abs=0.01)
     rejected = np.mean(model.predict(X[(y < 8) & (groups >= 120)]) == -1)
-    assert rate / 3 <= rejected <= 1.2 * rate  # the final model has seen more than the refits
+    assert rejected == pytest.approx(rate, rel=0.35)
 
 
-def test_no_refit_scores_a_group_that_it_saw(herd):
+@pytest.mark.parametrize("frozen", ["no", "whole", "step"])
+def test_no_refit_scores_a_group_that_it_saw(herd, frozen):
     _, y, groups = herd
     trials = []
 
-    class Spy(RidgeDiscriminant):
-        def fit(self, X, y, groups=None):
-            assert groups is not None
+    class Spy(LinearSVC):
+        def fit(self, X, y):
             self.seen_ = set(X[:, 0])
-            return super().fit(X, y, groups)
+            return super().fit(X[:, 1:], y)
 
         def decision_function(self, X):
             trials.append((self.seen_ & set(X[:, 0]), len(self.classes_)))
-            return super().decision_function(X)
+            return super().decision_function(X[:, 1:])
 
     days = groups // 18  # each holds every animal
-    OpenSetClassifier(Spy()).fit(np.c_[days, herd[0]], y, groups=days)
+    X = np.c_[days, herd[0]]
+    model = Spy() if frozen == "no" else FrozenEstimator(Spy().fit(X, y))
+    OpenSetClassifier(make_pipeline(model) if frozen == "step" else model).fit(X, y, groups=days)
     assert not any(shared for shared, _ in trials)
     assert [n_animals < 12 for _, n_animals in trials] == [False] * 5 + [True] * 5
 
@@ -83,8 +90,9 @@ def test_labels_keep_their_kind(herd, labels, given, unknown):
 def test_identify_agrees_with_the_other_methods(herd):
     X, model = herd[0], fit(herd)
     table, probabilities = model.identify(X), model.predict_proba(X)
-    assert table.label.tolist() == model.predict(X).tolist()
-    np.testing.assert_array_equal(table[["runner_up", "best"]], probabilities.argsort()[:, -2:])
+    assert table.prediction.tolist() == model.predict(X).tolist()
+    np.testing.assert_array_equal(table[["runner_up", "nearest"]], probabilities.argsort()[:, -2:])
+    np.testing.assert_array_equal(table.score >= 0.5, table.prediction != -1)
     columns = ["runner_up_probability", "probability"]
     np.testing.assert_allclose(table[columns], np.sort(probabilities)[:, -2:])
     assert "probability" not in fit(herd, LinearSVC(), n_animals=3).identify(X[:2])
@@ -133,3 +141,85 @@ def test_bad_input_is_refused_with_the_remedy(herd):
         fit(herd, labels=np.arange(12) - 1)
     with pytest.raises(ValueError, match="false_reject_rate"):
         fit(herd, false_reject_rate=5)
+
+
+def test_a_discriminant_is_fitted_once_and_a_frozen_one_keeps_its_held_out_threshold(
+    herd, monkeypatch
+):
+    fits, real = [], RidgeDiscriminant.fit
+
+    def counted(self, X, y, groups=None):
+        fits.append(len(y))
+        return real(self, X, y, groups)
+
+    monkeypatch.setattr(RidgeDiscriminant, "fit", counted)
+    model = fit(herd)
+    frozen = fit(herd, FrozenEstimator(model.estimator_))
+    assert len(fits) == 1 and frozen.threshold_ == model.threshold_
+
+
+def test_a_step_that_learns_from_labels_is_refitted_and_chance_is_said_plainly():
+    rng = np.random.default_rng(0)
+    X, y, groups = rng.normal(size=(160, 3000)), np.arange(160) // 2 % 8, np.arange(160) // 2
+    model = OpenSetClassifier(make_pipeline(SelectKBest(k=60), RidgeDiscriminant()))
+    with pytest.warns(UserWarning, match="can't be told from strangers"):
+        model.fit(X, y, groups=groups)
+    assert model.false_reject_rate_ > 0.4
+
+
+def test_clips_listed_twice_under_two_bouts_leave_the_error_rates_as_they_are():
+    rng = np.random.default_rng(0)
+    y, groups = np.arange(160) // 2 % 8, np.arange(160) // 2
+    X = 0.3 * rng.normal(size=(8, 400))[y] + rng.normal(size=(160, 400))
+    once = OpenSetClassifier(RidgeDiscriminant()).fit(X, y, groups=groups)
+    twice = OpenSetClassifier(RidgeDiscriminant())
+    twice.fit(np.vstack([X, X]), np.tile(y, 2), groups=np.r_[groups, groups + 80])
+    assert once.false_reject_rate_ > 0.05
+    assert twice.false_reject_rate_ == pytest.approx(once.false_reject_rate_, abs=0.04)
+
+
+@pytest.mark.parametrize("n_animals", [2, 8])
+def test_an_animal_enrolled_from_one_bout_is_named_and_the_rest_keep_their_answers(herd, n_animals):
+    X, y, groups = herd
+    labels = np.array([*"bcdefghi", "a long name", *"xyz"])
+    model = fit(herd, n_animals=n_animals, labels=labels)
+    before = model.predict(X)
+    assert model.enroll(X[groups == 8], ["a long name"] * 3) is model
+    after = model.predict(X)
+    assert model.classes_[0] == "a long name" and model.predict_proba(X).shape[1] == n_animals + 1
+    assert np.mean(after[(y == 8) & (groups != 8)] == "a long name") > 0.6
+    assert np.mean((after == before)[y < n_animals]) > 0.85
+    assert np.mean(after[y > 8] == "a long name") < 0.15
+
+
+def test_more_calls_teach_a_known_animals_changed_voice(herd):
+    X, y, groups = herd
+    model, grown = fit(herd), y == 9  # animal 0 has come to sound like this
+    model.enroll(X[grown][:12], [0] * 12, groups=groups[grown][:12])
+    assert len(model.classes_) == 8
+    assert np.mean(model.predict(X[grown][12:]) == 0) > 0.7
+    assert np.mean(model.predict(X[(y == 0) & (groups >= 120)]) == 0) > 0.7
+
+
+def test_enrolment_changes_no_other_holder_of_the_estimator(herd):
+    X, y, _ = herd
+    inner = fit(herd).estimator_
+    fit(herd, FrozenEstimator(inner)).enroll(X[y == 9], y[y == 9])
+    assert len(inner.classes_) == 8
+
+
+def test_enrolment_that_cant_work_says_why_and_changes_nothing(herd):
+    X, model = herd[0], fit(herd, labels=np.array(list("abcdefghijkl")))
+    before = copy.deepcopy(model)
+    for clips, names, cause in [
+        (X[:2], ["unknown"] * 2, "labelled 'unknown'"),
+        (X[:2], ["?"] * 2, "is no animal"),
+        (X[:2], ["m", None], "No label is known"),
+        (X[:2], [7, 7], "same kind"),
+        (np.vstack([X[27], 50 * X[0]]), ["m", "n"], "calls of n are unlike"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            model.enroll(clips, names)
+    np.testing.assert_array_equal(model.decision_function(X), before.decision_function(X))
+    with pytest.raises(ValueError, match="GaussianNB keeps no gallery"):
+        fit(herd, GaussianNB()).enroll(X[:2], [20, 20])

@@ -28,7 +28,7 @@ def test_embeddings_match_torchvggish(reference, tone):
     with torch.no_grad():
         expected = network(vggish_input.waveform_to_examples(clip.samples, 16_000)).numpy()
     step = VGGish(weights=path, size=None, remove_dc=False, precision="float32")
-    ours, short = step.fit_transform([clip, tone(seconds=0.1)])
+    ours, short = step.fit_transform([clip, tone(seconds=0.1, rate=16_000)])
     assert ours.shape == (128, 3) and short.shape == (128, 1)
     np.testing.assert_allclose(ours[:, ::2].T, expected, atol=1e-3 * expected.max())
     assert np.abs(ours[:, :1] - short).max() > 0.05 * expected.max()
