@@ -88,7 +88,7 @@ def main():
     sets = ["zebra_finch", "zebra_finch_short", "catmeows", "ovenbird"]
     parser.add_argument("--sets", nargs="+", choices=sets, default=sets)
     args = parser.parse_args()
-    warnings.filterwarnings("ignore", "This step keeps only sound below")
+    warnings.filterwarnings("ignore", "This step keeps only sound below|Warning: Enabling")
     models = {"MFCC + SVM": mfcc_svm(), "make_identifier()": make_identifier()}
     if args.birdnet:
         models = {"BirdNET": birdnet(args.birdnet)} | models

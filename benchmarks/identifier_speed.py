@@ -27,13 +27,13 @@ print(f"{f'One cold fit of {len(calls)} calls':46}{fit:7.2f} s")
 
 
 def report(name, function):
-    """Time a function from a cold cache, and count the images that go through the network."""
+    """Time a function from a cold cache, and count the clips and copies that go through the network."""
     vectors = CNNFeatures.compute
     with mock.patch.object(CNNFeatures, "compute", autospec=True, side_effect=vectors) as spy:
         time = seconds(function)
     passes = sum(len(call.args[1]) for call in spy.call_args_list) / len(calls)
     print(
-        f"{name:46}{time:7.2f} s{time / fit:6.1f} fits, {passes:.1f} passes a clip or its copies",
+        f"{name:46}{time:7.2f} s{time / fit:6.1f} fits, {passes:.1f} passes a clip",
         flush=True,
     )
 

@@ -29,22 +29,22 @@ def mfcc_svm():
 
 
 @cache
-def birdnet_network(path):
-    """Return a function from 3 s at 48 kHz to BirdNET's embedding, on one core."""
+def birdnet_network(path, embedding=False):
+    """Return a function from 3 s at 48 kHz to BirdNET's output or its embedding, on one core."""
     from ai_edge_litert.interpreter import Interpreter
 
-    network = Interpreter(str(path), num_threads=1)
+    network = Interpreter(str(path), num_threads=1, experimental_preserve_all_tensors=embedding)
     network.allocate_tensors()
     (source,), (output,) = network.get_input_details(), network.get_output_details()
 
     def embed(wave):
         network.set_tensor(source["index"], np.asarray(wave, dtype=np.float32))
         network.invoke()
-        return network.get_tensor(output["index"] - 1)
+        return network.get_tensor(output["index"] - embedding)  # the tensor before the output
 
     return embed
 
 
 def birdnet(path):
-    embedding = AudioEmbedding(birdnet_network(path), sample_rate=48_000, window=3)
+    embedding = AudioEmbedding(birdnet_network(path, embedding=True), sample_rate=48_000, window=3)
     return make_pipeline(embedding, StandardScaler(), LogisticRegression(max_iter=1000))

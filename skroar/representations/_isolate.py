@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from ..audio import Clip
 from ._short_time import short_time
-from ._survey import Survey, click_block, crest
+from ._survey import LEAST_CLICK, Survey, click_block, crest
 
 _CHUNK = 1 << 20  # samples
 
@@ -34,7 +34,8 @@ def _loudest_stretch(clip: Clip, survey: Survey, seconds: float) -> np.ndarray:
     chunks = (clip.samples[k : k + step] for k in range(0, clip.n_samples, step))
     powers = [short_time([c], taper, size, size, lambda p: p @ band, center=False) for c in chunks]
     amplitude = np.sqrt(np.concatenate([power[0][0].numpy() for power in powers]))
-    amplitude = ndimage.median_filter(amplitude, 3, mode="nearest")  # a click fills one frame
+    if survey.click <= LEAST_CLICK:  # the calls are no clicks, so a lone loud frame is no call
+        amplitude = ndimage.median_filter(amplitude, 3, mode="nearest")
     length = max(1, round(seconds * clip.sample_rate))
     loudness = np.convolve(amplitude, np.hanning(length // size + 3))
     middle = (loudness.argmax() - (length // size + 1) / 2) * size

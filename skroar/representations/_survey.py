@@ -20,7 +20,7 @@ _CLIFF = 100  # the fall in power at such a cut
 _LEAST_CYCLES = 200  # in a call, for a band's steadiness to show that it holds no call
 _LOOSEST = 4  # times the call: a longer box says nothing of the species
 _LEAST_NOTES, _PULSED = 4, 0.3  # in a call; and their share of its envelope's variance
-_LEAST_CLICK = 3.0
+LEAST_CLICK = 3.0
 _BLOCKS, _LONGEST_BLOCK = 64, 0.005  # in a call; seconds
 _CALL_BLOCKS = 5  # a call is loud in at least so many, and a click in fewer
 
@@ -59,7 +59,7 @@ def survey_calls(clips: Clips) -> Survey:
         fmin=_coarse(low / 2, np.floor) if low * np.median(length) > _LEAST_CYCLES else 0.0,
         centre=1000 * 2.0 ** int(np.floor(np.log2(centre / 1000))),
         fmax=float(fmax),
-        click=_coarse(max(_LEAST_CLICK, 1.5 * np.quantile(peak, 0.75)), unit=1),
+        click=_coarse(max(LEAST_CLICK, 1.5 * np.quantile(peak, 0.75)), unit=1),
         pulsed=bool(np.quantile(pulsing, 0.75) > _PULSED),
     )
 

@@ -79,7 +79,7 @@ def test_a_click_is_turned_down_unless_the_calls_are_clicks():
     np.testing.assert_allclose(clicked[plain > -40], plain[plain > -40], atol=0.5)
     assert clicked[:, :16].max() < -20
     clicks = [Clip(spike + call(seed=seed).samples / 9, 16_000) for seed in range(3)]
-    assert CallSpectrogram().fit_transform(clicks)[0][:128].max(axis=0).argmax() < 32
+    assert np.median(CallSpectrogram().fit_transform(clicks)[0][:128], axis=0).max() > -20
 
 
 @given(
