@@ -11,6 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
 from ._chunks import in_chunks
+from ._groups import remember_bouts, warn_of_trained_bouts
 from ._routing import groups_for, routed_groups
 from ._upstream import Front
 
@@ -31,6 +32,9 @@ class GroupedPipeline(Pipeline):
 
     A :class:`~skroar.classifiers.RidgeDiscriminant` at its end is also told which features came
     from which block of a ``FeatureUnion``, so that each block counts equally, whatever its width.
+
+    It warns if it is given other calls of the bouts that it was trained on, as it is by
+    scikit-learn's default folds, because a score from those is too high.
 
     Parameters
     ----------
@@ -91,30 +95,37 @@ class GroupedPipeline(Pipeline):
     @available_if(_inherits("predict"))
     def predict(self, X: Any, **params: Any) -> np.ndarray:
         """Return each clip's label."""
-        return _in_chunks(super().predict, X, params)
+        return self._in_chunks(super().predict, X, params)
 
     @available_if(_inherits("predict_proba"))
     def predict_proba(self, X: Any, **params: Any) -> np.ndarray:
         """Return each clip's probabilities, in the order of ``classes_``."""
-        return _in_chunks(super().predict_proba, X, params)
+        return self._in_chunks(super().predict_proba, X, params)
 
     @available_if(_inherits("decision_function"))
     def decision_function(self, X: Any, **params: Any) -> np.ndarray:
         """Return each clip's scores from the last step."""
-        return _in_chunks(super().decision_function, X, params)
+        return self._in_chunks(super().decision_function, X, params)
+
+    @available_if(_inherits("score"))
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> float:
+        """Return the last step's score, which for a classifier is its accuracy."""
+        warn_of_trained_bouts(self, X)
+        return super().score(X, y, sample_weight=sample_weight, **params)
+
+    def _in_chunks(self, method: Callable[..., Any], X: Any, params: dict[str, Any]) -> np.ndarray:
+        warn_of_trained_bouts(self, X)
+        # Metadata may have a row for each clip.
+        return method(X, **params) if params else np.concatenate(in_chunks(method, X))
 
     def _with_groups(self, fit: Callable[..., Any], X: Any, y: Any, params: dict[str, Any]) -> Any:
         if not (isinstance(self.n_copies, Integral) and self.n_copies >= 0):
             raise ValueError(f"n_copies must be a whole number, 0 or more; got {self.n_copies!r}.")
         groups = groups_for(self, X, y, params.pop("groups", None))
+        remember_bouts(self, X)
         with routed_groups(self, groups, params) as routed:
             name, last = self.steps[-1]
             if has_fit_parameter(last, "upstream"):
                 key = "upstream" if get_config()["enable_metadata_routing"] else f"{name}__upstream"
                 routed = routed | {key: Front(self, X, self.n_copies)}
             return fit(X, y, **routed)
-
-
-def _in_chunks(method: Callable[..., np.ndarray], X: Any, params: dict[str, Any]) -> np.ndarray:
-    # Metadata may have a row for each clip.
-    return method(X, **params) if params else np.concatenate(in_chunks(method, X))
