@@ -1,12 +1,26 @@
-"""Verification and identification scores."""
+"""Scores of verification, of identification and of individuality."""
 
+import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import stats
 from sklearn.metrics import roc_curve
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
-__all__ = ["as_trials", "class_scores", "eer_scorer", "equal_error_rate", "two_sided"]
+from ._checks import check_positive
+from ._groups import encode, resolve_groups
+
+__all__ = [
+    "as_trials",
+    "beecher_information",
+    "class_scores",
+    "eer_scorer",
+    "equal_error_rate",
+    "two_sided",
+    "variance_ratios",
+]
 
 
 def equal_error_rate(y_true: Any, y_score: Any, labels: Any = None) -> float:
@@ -123,3 +137,99 @@ def eer_scorer(estimator: Any, X: Any, y: Any) -> float:
     if not set(column_or_1d(y)) & set(estimator.classes_):
         return float("nan")
     return 0.0 - equal_error_rate(y, class_scores(estimator, X), estimator.classes_)
+
+
+def beecher_information(
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    *,
+    n_components: int | None = None,
+    significance: float | None = None,
+) -> float:
+    """Return Beecher's information statistic H_S: the bits of identity that a call carries.
+
+    The measurements are standardised and turned into principal components. Each adds
+    ``log2(sqrt((F + n - 1) / n))``, where F is its one-way ANOVA statistic over the animals, and n
+    is the mean number of calls for each animal. About ``2 ** H_S`` animals can be told apart.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_calls, n_measurements) or (n_calls,)
+        Measurements that were not fitted to these labels, such as pitch, duration or MFCCs.
+    y : array-like of shape (n_calls,)
+        The animals.
+    groups : array-like of shape (n_calls,), optional
+        The bouts. Calls of one bout are alike, which passes for identity. With groups, the ANOVA
+        is the one to be expected from a single call of each bout, and n counts bouts.
+    n_components : int, optional
+        Sum over only this many leading components.
+    significance : float, optional
+        Sum over only the components whose ANOVA has a p-value below this, such as 0.05.
+
+    Returns
+    -------
+    float
+        In bits. It is near 0, on either side, if the animals do not differ.
+
+    See Also
+    --------
+    skroar.plotting.IdentityMapDisplay : Where in the call that identity lies.
+
+    References
+    ----------
+    Beecher (1989), doi:10.1016/S0003-3472(89)80087-9, in the form that Linhart and others (2019)
+    give as ``calcHS``, after ``calcPCA``, in the R package IDmeasurer.
+
+    Examples
+    --------
+    >>> round(beecher_information([149, 151, 169, 171], ["Leo", "Leo", "Nala", "Nala"]), 2)
+    3.33
+    """
+    check_positive("n_components", n_components, whole=True, optional=True)
+    check_positive("significance", significance, optional=True)
+    values = check_array(X, ensure_2d=False, dtype=float, ensure_min_samples=2, input_name="X")
+    values = values.reshape(len(values), -1)
+    values = values[:, np.ptp(values, axis=0) > 0]
+    left, spreads, _ = np.linalg.svd(stats.zscore(values), full_matrices=False)
+    components = left[:, spreads > 1e-7 * spreads.max(initial=0)][:, :n_components]
+    if components.shape[1] >= len(values) - 1 > 1:
+        warnings.warn(
+            f"{len(values)} calls are too few for {values.shape[1]} measurements, so H_S is mostly "
+            "noise. Set n_components to far fewer than the calls.",
+            stacklevel=2,
+        )
+    bouts = None if groups is None else resolve_groups("bout", values, y, groups)
+    ratios, p_values = variance_ratios(components, y, bouts)
+    counted = ratios if significance is None else ratios[p_values < significance]
+    return float(np.log2(counted).sum() / 2)
+
+
+def variance_ratios(
+    values: np.ndarray, y: Any, bouts: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each column's total variance over that within animals, and the ANOVA's p-value.
+
+    The sums of squares are those to be expected if one call were drawn from each bout.
+    """
+    y = column_or_1d(y)
+    check_consistent_length(values, y)
+    animals = encode(pd.Series(y, name="label"))
+    units = np.arange(len(y)) if bouts is None else encode(bouts, animals)
+    animals = animals[np.unique(units, return_index=True)[1]]
+    counts = np.bincount(animals)
+    n_units, n_animals = len(animals), len(counts)
+    if not 1 < n_animals < n_units:
+        what = "calls" if bouts is None else "bouts"
+        raise ValueError(f"This takes at least two animals, one of them with two {what} or more.")
+    by_unit = pd.DataFrame(values).groupby(units)
+    means, spreads = by_unit.mean().to_numpy(), by_unit.var(ddof=0).to_numpy()
+    centres = pd.DataFrame(means).groupby(animals).mean().to_numpy()
+    own_share = 1 / counts[animals]
+    within = np.square(means - centres[animals]).sum(axis=0) + (1 - own_share) @ spreads
+    between = counts @ np.square(centres - means.mean(axis=0)) + (own_share - 1 / n_units) @ spreads
+    with np.errstate(divide="ignore", invalid="ignore"):
+        f_values = between / (n_animals - 1) / (within / (n_units - n_animals))
+    f_values[np.ptp(values, axis=0) == 0] = 1
+    n = n_units / n_animals
+    return (f_values + n - 1) / n, stats.f.sf(f_values, n_animals - 1, n_units - n_animals)

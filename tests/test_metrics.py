@@ -2,10 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
+from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
-from skroar.metrics import eer_scorer, equal_error_rate
+from skroar.metrics import beecher_information, eer_scorer, equal_error_rate
 
 scores = st.lists(st.integers(0, 6), min_size=1, max_size=12)
 
@@ -60,3 +63,36 @@ def test_unusable_scores_are_refused():
         equal_error_rate([1, 1], [0.2, 0.3], labels=[0, 1])
     with pytest.raises(ValueError, match="NaN"):
         equal_error_rate([0, 1], [np.nan, 1])
+
+
+@given(seed=st.integers(0, 99))
+def test_beechers_statistic_is_the_sum_over_components_of_an_anova(seed):
+    rng = np.random.default_rng(seed)
+    y = np.r_[np.arange(6).repeat(2), rng.integers(6, size=30)]
+    X = (rng.normal(size=(6, 4))[y] * [3, 1, 0, 0] + rng.normal(size=(42, 4))) @ rng.random((4, 4))
+    components = PCA().fit_transform(scale(X))
+    f, p = stats.f_oneway(*(components[y == animal] for animal in range(6)))
+    bits = np.log2(np.sqrt((f + 7 - 1) / 7))
+    padded = np.c_[X, np.ones(42)]
+    assert beecher_information(padded, y) == pytest.approx(bits.sum())
+    assert beecher_information(X, y, np.arange(42)) == pytest.approx(bits.sum())
+    assert beecher_information(X, y, n_components=2) == pytest.approx(bits[:2].sum())
+    assert beecher_information(X, y, significance=0.05) == pytest.approx(bits[p < 0.05].sum())
+
+
+@pytest.mark.parametrize("spread", [0, 3])
+def test_beechers_statistic_does_not_take_bouts_for_identity(spread):
+    rng, bouts = np.random.default_rng(0), np.arange(8000) // 8
+    x = spread * rng.normal(size=500)[bouts // 2] + rng.normal(size=1000)[bouts]
+    x += rng.normal(size=8000)
+    true = np.log2(1 + spread**2 / 2) / 2
+    assert beecher_information(x, bouts // 2, bouts) == pytest.approx(true, abs=0.08)
+    assert beecher_information(x, bouts // 2) > true + 0.15
+
+
+def test_beechers_statistic_needs_repeats_and_more_calls_than_measurements():
+    X, y = np.random.default_rng(0).normal(size=(8, 20)), [0, 1] * 4
+    with pytest.warns(UserWarning, match="8 calls are too few"):
+        beecher_information(X, y)
+    with pytest.raises(ValueError, match="two bouts"):
+        beecher_information(X[:, :2], y, groups=y)
