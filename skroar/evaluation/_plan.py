@@ -1,5 +1,6 @@
 """Decide what is held out, and find and close the leaks in it."""
 
+import warnings
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -27,13 +28,42 @@ class Plan:
     groups: np.ndarray | None  # those held out
     inner_groups: np.ndarray | None  # those for the estimator
     unit: str
-    protocol: str
+    cuts_groups: bool
     duplicates: pd.DataFrame
     warnings: list[str]
 
+    @property
+    def protocol(self) -> str:
+        """What is held out, in words."""
+        n_folds = int(self.folds.max()) + 1
+        kind = "that ignore bouts" if self.cuts_groups else f"of whole {self.unit}s"
+        return f"{n_folds} fold{'s' * (n_folds > 1)} {kind}"
 
-def make_plan(estimator: Any, X: Any, y: np.ndarray, groups: Any, cv: Any) -> Plan:
-    """Split the clips, taking out of each training set any copy of the fold's test clips."""
+    @property
+    def units(self) -> np.ndarray:
+        """The groups that are held out or, if there are none, a number for each clip."""
+        return np.arange(len(self.folds)) if self.groups is None else self.groups
+
+    def usable_splits(self, y: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Return the folds that train on two animals or more, and give the plan's warnings."""
+        usable = [(train, test) for train, test in self.splits if len(set(y[train])) > 1]
+        if not any(np.isin(y[test], y[train]).any() for train, test in usable):
+            raise ValueError(
+                f"With {self.protocol}, no animal is both trained and tested on. Each animal needs "
+                "calls from at least two days; failing that, hold out bouts."
+            )
+        for note in self.warnings:
+            warnings.warn(note, stacklevel=3)
+        return usable
+
+
+def make_plan(
+    estimator: Any, X: Any, y: np.ndarray, groups: Any, cv: Any, most_folds: int | None = None
+) -> Plan:
+    """Split the clips, taking out of each training set any copy of the fold's test clips.
+
+    With no ``cv``, more groups than ``most_folds`` are packed into that many folds.
+    """
     check_consistent_length(X, y, groups)
     for label in set(y.tolist()):
         if isinstance(label, str) and NOBODY.fullmatch(label.strip()):
@@ -43,8 +73,14 @@ def make_plan(estimator: Any, X: Any, y: np.ndarray, groups: Any, cv: Any) -> Pl
     if (clips := audio_in(X)) is not None:
         clips.describe()  # reports all unreadable files together
     numbers: np.ndarray | None
+    notes = []
     if cv is None or isinstance(cv, Integral):
-        cv = _default_splitter(X, y, groups, cv)
+        if groups is None and (flaw := _flaw_of_days(X, y)):
+            notes.append(
+                f"{flaw}, so bouts are held out, and not days. A model may then score by "
+                "recognising the day."
+            )
+        cv = _default_splitter(X, y, groups, cv, most_folds, by_day=not notes)
     if isinstance(cv, LeaveOneDayOut | LeaveOneBoutOut):
         unit = cv.unit if _says_when(groups) else "group"
         numbers, splits = cv.find_groups(X, y, groups), list(cv.split(X, y, groups))
@@ -62,7 +98,6 @@ def make_plan(estimator: Any, X: Any, y: np.ndarray, groups: Any, cv: Any) -> Pl
             raise ValueError("cv must test each clip at most once, and never train on a test clip.")
         folds[test] = fold
 
-    notes = []
     cut = numbers is None or any(np.isin(numbers[te], numbers[tr]).any() for tr, te in splits)
     if cut:
         notes.append(
@@ -89,24 +124,48 @@ def make_plan(estimator: Any, X: Any, y: np.ndarray, groups: Any, cv: Any) -> Pl
             "but the model may tune itself to recognise bouts. Split it with "
             "LeaveOneBoutOut(n_splits=5)."
         )
-    protocol = f"{len(splits)} fold{'s' * (len(splits) > 1)} " + (
-        "that ignore bouts" if cut else f"of whole {unit}s"
-    )
-    return Plan(splits, folds, numbers, inner, unit, protocol, duplicates, notes)
+    return Plan(splits, folds, numbers, inner, unit, cut, duplicates, notes)
 
 
-def _default_splitter(X: Any, y: np.ndarray, groups: Any, n_splits: Any) -> Any:
+def named_bouts(X: Any, y: np.ndarray) -> np.ndarray | None:
+    """Number the bouts, if X gives every call a bout or every call a time."""
+    columns = (column(X, name) for name in ("bout", "time"))
+    known = any(values is not None and values.notna().all() for values in columns)
+    return resolve_groups("bout", X, y) if known else None
+
+
+def n_recurring(y: np.ndarray, groups: np.ndarray) -> int:
+    """Count the animals that are heard in more than one group."""
+    return int((pd.Series(groups).groupby(y).nunique() > 1).sum())
+
+
+def _flaw_of_days(X: Any, y: np.ndarray) -> str | None:
+    """Say why X's days can't be held out, if its bouts can."""
+    given = next((c for c in (column(X, "day"), column(X, "time")) if c is not None), None)
+    if given is None or (bouts := named_bouts(X, y)) is None:
+        return None
+    if given.isna().any():
+        return f"{given.isna().sum()} of the {len(y)} calls have no day"
+    days = resolve_groups("day", X, y)
+    if days is not None and days.max() > 0 and n_recurring(y, days) == 0 < n_recurring(y, bouts):
+        return "No animal was heard on two days"
+    return None
+
+
+def _default_splitter(
+    X: Any, y: np.ndarray, groups: Any, n_splits: Any, most_folds: int | None, by_day: bool
+) -> Any:
     """Hold out days, or else bouts."""
     cv: LeaveOneDayOut | LeaveOneBoutOut
-    if _several_days(X, y, groups):
+    if by_day and _several_days(X, y, groups):
         cv = LeaveOneDayOut()
     elif groups is not None or any(column(X, name) is not None for name in ("bout", "time", "day")):
         cv = LeaveOneBoutOut()
     else:
         most = int(np.bincount(encode(y)).max())
         return StratifiedKFold(n_splits or max(2, min(5, most)), shuffle=True, random_state=0)
-    many = cv.find_groups(X, y, groups).max() >= _MOST_GROUPS
-    return type(cv)(n_splits or (_PACKED_FOLDS if many else None))
+    many = cv.find_groups(X, y, groups).max() >= (most_folds or _MOST_GROUPS)
+    return type(cv)(n_splits or ((most_folds or _PACKED_FOLDS) if many else None))
 
 
 def _several_days(X: Any, y: np.ndarray, groups: Any) -> bool:

@@ -1,5 +1,6 @@
-"""Figures from out-of-fold scores, with intervals from resampling whole groups."""
+"""Figures from out-of-fold scores, for the data and for resamples of whole groups."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,38 @@ from sklearn.metrics import roc_auc_score
 
 from .._groups import encode
 from ..metrics import equal_error_rate
+from ._intervals import interval, resamples
 
-_RESAMPLES = 1000
 _THRESHOLDS = 500  # quantiles of each kind of trial at which resampled curves are evaluated
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """What became of each clip. Animals are numbered as the columns of ``scores``."""
+
+    scores: np.ndarray
+    truth: np.ndarray
+    named: np.ndarray  # the model's answer; -1 for none
+    folds: np.ndarray
+    groups: np.ndarray
+    bouts: np.ndarray | None
+    top_k: int
+    can_reject: bool
+
+    @property
+    def scored(self) -> np.ndarray:
+        """Which clips were tested by a model that had heard their animal."""
+        return ~np.isnan(self.scores[np.arange(len(self.truth)), self.truth])
+
+    @property
+    def n_groups(self) -> int:
+        """The number of groups that hold a scored clip."""
+        return len(np.unique(self.groups[self.scored]))
 
 
 def ranked(scores: np.ndarray) -> np.ndarray:
     """Return each row's columns from best to worst, with those that are NaN last."""
     return np.argsort(-scores, axis=1, kind="stable")
-
-
-def is_scored(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """Say which clips were tested by a model that had heard their animal."""
-    return ~np.isnan(scores[np.arange(len(truth)), truth])
 
 
 def trials(scores: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -30,76 +50,75 @@ def trials(scores: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return clips, truth[clips] == columns, scores[clips, columns]
 
 
-def summarise(
-    scores: np.ndarray,
-    truth: np.ndarray,
-    folds: np.ndarray,
-    groups: np.ndarray,
-    bouts: np.ndarray | None,
-    top_k: int,
-    random_state: Any,
-) -> pd.DataFrame:
+def summarise(outcomes: Outcomes, random_state: Any) -> pd.DataFrame:
     """Return each figure's ``value`` and the ``low`` and ``high`` ends of its 95% interval."""
-    n_groups = groups.max() + 1
-    tested = np.bincount(groups[folds >= 0], minlength=n_groups) > 0
-    rng = np.random.default_rng(random_state)
-    draws = np.zeros((_RESAMPLES, n_groups))
-    draws[:, tested] = rng.multinomial(tested.sum(), tested[tested] / tested.sum(), _RESAMPLES)
-    draws = np.vstack([np.ones(n_groups), draws])  # the first row is the data as they are
+    tested = np.bincount(outcomes.groups, outcomes.folds >= 0) > 0
+    n_groups, rows = outcomes.n_groups, {}
+    for name, values in figures(outcomes, resamples(tested, random_state)).items():
+        variance = np.nanvar(values[1:]) * n_groups / max(1, n_groups - 1)
+        # A group that fails outright scores one half over trials, and nothing over clips.
+        over_trials = (np.isfinite(outcomes.scores).sum(), 0.5)
+        counted, worst = over_trials if name in ("auc", "eer") else (outcomes.scored.sum(), 1)
+        rows[name] = values[0], *interval(values[0], variance, n_groups, counted, worst)
+    return pd.DataFrame.from_dict(rows, orient="index", columns=["value", "low", "high"])
+
+
+def figures(outcomes: Outcomes, draws: np.ndarray) -> dict[str, np.ndarray]:
+    """Return each figure for each row of ``draws``, which weighs the groups. Row 0 is all ones."""
+    scores, groups, n_groups = outcomes.scores, outcomes.groups, draws.shape[1]
 
     def count(clips: np.ndarray, bins: Any = 0, n_bins: int = 1) -> np.ndarray:
         """Count these clips in each bin, for each resample."""
         places = (groups[clips], np.broadcast_to(bins, clips.shape))
         return draws @ coo_array((np.ones(len(clips)), places), shape=(n_groups, n_bins)).tocsr()
 
-    def share(clips: np.ndarray, good: np.ndarray, bins: np.ndarray) -> np.ndarray:
-        """Return the mean over bins of the share of their clips that are good."""
-        n = bins.max() + 1
-        return _mean(count(clips[good], bins[good], n) / count(clips, bins, n))
+    def share(clips: np.ndarray, good: np.ndarray, weights: Any = 1.0) -> np.ndarray:
+        """Return the weighted share of these clips that are good, for each resample."""
+        weights = np.broadcast_to(weights, clips.shape)
+        part, whole = (np.bincount(groups[clips], w, n_groups) for w in (good * weights, weights))
+        return draws @ part / (draws @ whole)
 
-    scored = np.flatnonzero(is_scored(scores, truth))
-    order, actual, n_animals = ranked(scores[scored]), truth[scored], scores.shape[1]
-    hit, pooled = order[:, 0] == actual, np.zeros_like(scored)
-    weights = 1 / np.bincount(folds[scored])[folds[scored]]  # so that each fold counts once
-
-    def drawn(values: np.ndarray) -> np.ndarray:
-        """Sum a value of each scored clip, for each resample."""
-        return draws @ np.bincount(groups[scored], values, n_groups)
-
+    scored, n_animals = np.flatnonzero(outcomes.scored), scores.shape[1]
+    actual, named, folds = outcomes.truth[scored], outcomes.named[scored], outcomes.folds[scored]
+    order, hit, answered = ranked(scores[scored]), named == actual, named >= 0
     with np.errstate(invalid="ignore", divide="ignore"):
-        named = count(scored, actual, n_animals) + count(scored, order[:, 0], n_animals)
-        figures = {
-            "accuracy": share(scored, hit, pooled),
-            "fold_mean_accuracy": drawn(hit * weights) / drawn(weights),
-            "balanced_accuracy": share(scored, hit, actual),
-            "macro_f1": _mean(2 * count(scored[hit], actual[hit], n_animals) / named),
-            f"top_{top_k}_accuracy": share(scored, (actual == order[:, :top_k].T).any(0), pooled),
-        }
-        if bouts is not None:
-            keys = encode(bouts[scored], actual, folds[scored])
+        right = count(scored[hit], actual[hit], n_animals)
+        own = count(scored, actual, n_animals)
+        given = count(scored[answered], named[answered], n_animals)
+        found = {"accuracy": share(scored, hit)}
+        if outcomes.can_reject:
+            found["rejected"] = share(scored, ~answered)
+            found["misnamed"] = share(scored, answered & ~hit)
+            found["nearest_accuracy"] = share(scored, order[:, 0] == actual)
+        found["fold_mean_accuracy"] = share(scored, hit, 1 / np.bincount(folds)[folds])
+        found["balanced_accuracy"] = _mean(right / own)
+        found["macro_f1"] = _mean(np.where(own > 0, 2 * right / (own + given), np.nan))
+        among_best = (actual == order[:, : outcomes.top_k].T).any(axis=0)
+        found[f"top_{outcomes.top_k}_accuracy"] = share(scored, among_best)
+        if outcomes.bouts is not None:
+            keys = encode(outcomes.bouts[scored], actual, folds)
             first = np.unique(keys, return_index=True)[1]
             means = pd.DataFrame(scores[scored]).groupby(keys).mean().to_numpy()
-            right = ranked(means)[:, 0] == actual[first]
-            figures["bout_accuracy"] = share(scored[first], right, pooled[first])
+            found["bout_accuracy"] = share(scored[first], ranked(means)[:, 0] == actual[first])
 
-        clips, genuine, values = trials(scores, truth)
+        clips, genuine, values = trials(scores, outcomes.truth)
         levels = np.linspace(0, 1, _THRESHOLDS)
         kinds = (~genuine, genuine)
         edges = np.unique([np.quantile(values[k], levels, method="nearest") for k in kinds])
         bins = len(edges) - np.searchsorted(edges, values, side="right") + 1
         far, tar = (count(clips[k], bins[k], len(edges) + 1).cumsum(axis=1) for k in kinds)
         far, tar = far / far[:, -1:], tar / tar[:, -1:]
-    figures["auc"] = np.trapezoid(tar, far)
-    figures["eer"] = np.array([np.interp(1, f + t, f) for f, t in zip(far, tar, strict=True)])
-    figures["auc"][0] = roc_auc_score(genuine, values)
-    figures["eer"][0] = equal_error_rate(genuine, values)
-    rows = {name: [v[0], *np.nanquantile(v[1:], [0.025, 0.975])] for name, v in figures.items()}
-    return pd.DataFrame.from_dict(rows, orient="index", columns=["value", "low", "high"])
+    found["auc"] = np.trapezoid(tar, far)
+    found["eer"] = np.array([np.interp(1, f + t, f) for f, t in zip(far, tar, strict=True)])
+    found["auc"][0] = roc_auc_score(genuine, values)
+    found["eer"][0] = equal_error_rate(genuine, values)
+    return found
 
 
-def per_animal(scores: np.ndarray, truth: np.ndarray, groups: np.ndarray) -> pd.DataFrame:
-    """Return a row of counts and figures for each column of ``scores``."""
-    scored, best = is_scored(scores, truth), ranked(scores)[:, 0]
+def per_animal(outcomes: Outcomes) -> pd.DataFrame:
+    """Return a row of counts and figures for each column of the scores."""
+    scores, truth, groups = outcomes.scores, outcomes.truth, outcomes.groups
+    scored, best = outcomes.scored, outcomes.named
     rows = []
     for animal, values in enumerate(scores.T):
         own, named, tried = truth == animal, scored & (best == animal), ~np.isnan(values)

@@ -5,14 +5,19 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.patheffects import withStroke
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 from sklearn.preprocessing import scale
 
 from .._checks import check_choice
-from ._style import COLOURS, Display, plain
+from ._style import COLOURS, MARKERS, Display, plain
 
-_MOST_LABELS = 40  # along one axis
+_MOST_LABELS = 100  # along one axis
+_MOST_COUNTS = 40  # cells along one axis, for each to show its number
+_MOST_IN_LEGEND = 14  # more marks than these can't be told apart
 _ROOMY_FOLDS = 10  # up to this many have three lines each
 
 
@@ -55,9 +60,9 @@ class FoldDisplay(Display):
         self.counts_ = counts = pd.crosstab(self.folds[tested] + 1, self.labels[tested])
         ax = self._axes(ax, self.size(*counts.shape))
         ax.imshow(counts, cmap="Blues", vmin=0, vmax=1.8 * counts.max(axis=None), aspect="auto")
-        label_axis(ax.xaxis, counts.columns, rotation=45, ha="right", rotation_mode="anchor")
+        label_axis(ax.xaxis, counts.columns)
         label_axis(ax.yaxis, [self._fold_name(fold) for fold in counts.index])
-        if max(counts.shape) <= _MOST_LABELS:
+        if max(counts.shape) <= _MOST_COUNTS:
             for row, col in np.argwhere(counts.to_numpy()):
                 ax.text(col, row, str(counts.iat[row, col]), ha="center", va="center", size=8)
         ax.set(xlabel="Calls tested, by animal", ylabel="Fold")
@@ -67,7 +72,7 @@ class FoldDisplay(Display):
     def size(n_folds: int, n_animals: int) -> tuple[float, float]:
         """Return a figure size, in inches, that leaves room for the labels."""
         rows = 0.45 * n_folds if n_folds <= _ROOMY_FOLDS else 0.19 * min(n_folds, _MOST_LABELS)
-        return 3.2 + 0.3 * min(n_animals, _MOST_LABELS), 1.8 + rows
+        return 3.2 + max(min(0.3 * n_animals, 6.5), label_room(n_animals)), 1.8 + rows
 
     def _fold_name(self, fold: int) -> str:
         if self.days is None:
@@ -81,6 +86,7 @@ class FoldDisplay(Display):
 class FeatureMapDisplay(Display):
     """Calls as points in two dimensions, marked by animal.
 
+    Up to 14 animals get a legend. More are named on the map, each beside its most central call.
     Calls of one bout lie together whoever made them, so clusters are no evidence of accuracy.
 
     Parameters
@@ -124,8 +130,9 @@ class FeatureMapDisplay(Display):
 
     def plot(self, ax: Axes | None = None) -> Self:
         """Draw the points."""
-        ax = self._axes(ax, (6.2, 4.4))
         animals = np.unique(self.labels)
+        few = len(animals) <= _MOST_IN_LEGEND
+        ax = self._axes(ax, (6.2, 4.4) if few else (9.0, 7.5))
         marks = [
             ax.scatter(
                 self.points[self.labels == animal, 0],
@@ -134,22 +141,56 @@ class FeatureMapDisplay(Display):
                 alpha=0.8,
                 linewidths=0,
                 color=COLOURS[k % len(COLOURS)],
-                marker="os^DvP"[k % 6],
+                marker=MARKERS[k % len(MARKERS)],
             )
             for k, animal in enumerate(animals)
         ]
-        if len(animals) <= _MOST_LABELS:
-            place: dict[str, Any] = {
-                "loc": "upper left",
-                "bbox_to_anchor": (1, 1),
-                "ncols": 1 + len(animals) // 16,
-            }
-            ax.legend(marks, list(map(plain, animals)), frameon=False, **place)
+        if few:
+            names = list(map(plain, animals))
+            ax.legend(marks, names, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+        else:
+            self._name_on_map(ax, animals)
         ax.set(xlabel=self.axis_names[0], ylabel=self.axis_names[1])
         return self
 
+    def _name_on_map(self, ax: Axes, animals: np.ndarray) -> None:
+        """Give each name a cell of a grid, near its animal and clear of points where it can be."""
+        ax.autoscale_view()
+        places = ax.transLimits.transform(self.points)  # from 0 to 1
+        owners = (np.flatnonzero(self.labels == animal) for animal in animals)
+        centres = [k[cdist(places[k], [np.median(places[k], axis=0)]).argmin()] for k in owners]
+        points = 72 * 0.95 * ax.bbox.size / ax.figure.dpi
+        longest = max(len(str(animal)) for animal in animals)
+        n_columns = max(1, int(points[0] / (5.2 * longest + 8)))
+        n_rows = max(int(points[1] / 13), -(-len(animals) // n_columns))
+        shape = np.array([n_columns, n_rows])
+        cells = (np.argwhere(np.ones(shape)) + 0.5) / shape
+        covered = np.histogram2d(*places.T, bins=shape, range=[(0, 1)] * 2)[0].ravel()
+        costs = cdist(places[centres], cells, "sqeuclidean") + 0.003 * np.sqrt(covered)
+        for k, cell in zip(*linear_sum_assignment(costs), strict=True):
+            ax.annotate(
+                plain(animals[k]),
+                self.points[centres[k]],
+                cells[cell],
+                textcoords="axes fraction",
+                ha="center",
+                va="center",
+                size=8,
+                path_effects=[withStroke(linewidth=2.5, foreground="white")],
+                arrowprops={"arrowstyle": "-", "color": COLOURS[k % len(COLOURS)], "lw": 0.8},
+            )
 
-def label_axis(axis: Any, names: Any, **text: Any) -> None:
-    """Name the cells along an axis, thinning the names out if there are many."""
+
+def label_room(n_names: int) -> float:
+    """Return the inches that `label_axis` needs along an axis."""
+    return 0.15 * min(n_names, _MOST_LABELS)
+
+
+def label_axis(axis: Any, names: Any) -> None:
+    """Name the cells along an axis, thinning the names out if there are very many."""
+    text: dict[str, Any] = {}
+    if axis.axis_name == "x":
+        slanted = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+        text = slanted if len(names) <= _MOST_IN_LEGEND else {"rotation": 90}
     step = int(np.ceil(len(names) / _MOST_LABELS))
     axis.set_ticks(range(0, len(names), step), [plain(n) for n in names[::step]], size=8, **text)

@@ -15,18 +15,18 @@ import soundfile
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from sklearn.metrics import ConfusionMatrixDisplay, RocCurveDisplay
+from sklearn.metrics import RocCurveDisplay
 
-from .. import __version__
 from ..audio import Clip, resample
 from ..metrics import as_trials
 from ..representations import MelSpectrogram
-from ._calls import FoldDisplay, label_axis
+from ._calls import FoldDisplay
+from ._confusion import ConfusionDisplay
 from ._representations import RepresentationDisplay
 from ._style import COLOURS
 from ._trials import DETDisplay, ScoreHistogramDisplay
 
-_MISTAKES = 8
+_LISTED, _PLAYED = 20, 8  # of the suspect labels
 _PLAYED_SECONDS = 15
 _HIGHEST_RATE = 96_000  # faster recordings are ultrasound, and are played slowed down
 
@@ -34,6 +34,7 @@ _HIGHEST_RATE = 96_000  # faster recordings are ultrasound, and are played slowe
 def render_report(
     *,
     predictions: pd.DataFrame,
+    suspects: pd.DataFrame,
     scores: pd.DataFrame,
     clips: Sequence[Clip] | None,
     duplicates: pd.DataFrame,
@@ -41,24 +42,22 @@ def render_report(
 ) -> str:
     """Return the HTML that :class:`~skroar.evaluation.Evaluation` shows and saves.
 
-    The tables are that class's attributes, and ``text`` fills the rest of the template.
+    The tables are that class's attributes, and ``text`` fills the rest of the template. The index
+    of ``suspects`` holds positions.
     """
     table = predictions.reset_index(drop=True)
-    scored = table[table.scored]
-    wrong = scored[scored.prediction != scored.label]
-    mistakes = [
-        {"name": _name(table, i), "row": row} | ({} if clips is None else _sound(clips[i]))
-        for i, row in wrong.nlargest(_MISTAKES, "score").iterrows()
-    ]
+    listed = [{"name": _name(table, i), "row": row} for i, row in suspects[:_LISTED].iterrows()]
+    played = zip(listed, suspects.index[:_PLAYED], strict=False)
+    sounds = [suspect | _sound(clips[i]) for suspect, i in played] if clips else []
     twins = [(_name(table, a), _name(table, b), why) for a, b, why in duplicates.itertuples(False)]
     environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
     environment.filters["percent"] = lambda x: "n/a" if pd.isna(x) else f"{x:.1%}"
     return environment.get_template("report.html").render(
         plots=_plots(table, scores),
-        mistakes=mistakes,
-        n_mistakes=len(wrong),
+        suspects=listed,
+        sounds=sounds,
+        n_suspects=len(suspects),
         twins=twins,
-        version=__version__,
         **text,
     )
 
@@ -68,20 +67,7 @@ def _plots(table: pd.DataFrame, scores: pd.DataFrame) -> list[tuple[str, str]]:
     animals, scored = scores.columns, table[table.scored]
     folds = FoldDisplay(table.fold, table.label, table.get("day"))
 
-    def confusion(ax: Axes) -> None:
-        ConfusionMatrixDisplay.from_predictions(
-            animals.get_indexer(scored.label),
-            animals.get_indexer(scored.prediction),
-            labels=range(len(animals)),
-            include_values=len(animals) <= 25,
-            text_kw={"size": 8},
-            cmap="Blues",
-            colorbar=False,
-            ax=ax,
-        )
-        label_axis(ax.xaxis, animals, rotation=45, ha="right", rotation_mode="anchor")
-        label_axis(ax.yaxis, animals)
-        ax.set(xlabel="Named as", ylabel="True animal")
+    confusion = ConfusionDisplay(scored.label, scored.prediction, animals)
 
     def roc(ax: Axes) -> None:
         RocCurveDisplay.from_predictions(*trials, name="All trials", ax=ax).line_.set_color(
@@ -90,9 +76,9 @@ def _plots(table: pd.DataFrame, scores: pd.DataFrame) -> list[tuple[str, str]]:
         ax.set(xlabel="False accepts", ylabel="True accepts")
         ax.spines[["top", "right"]].set_visible(False)
 
-    square, side = (4.2, 3.9), float(np.clip(2 + 0.24 * len(animals), 3.9, 9))
+    square = (4.2, 3.9)
     drawings: list[tuple[str, Callable[[Axes], Any], tuple[float, float]]] = [
-        ("Who was taken for whom.", confusion, (side + 0.3, side)),
+        ("Who was taken for whom.", confusion.plot, confusion.size),
         (
             "Scores for the true animal and for the others.",
             ScoreHistogramDisplay(*trials).plot,

@@ -1,4 +1,4 @@
-"""Score the default identifier on held-out days or bouts."""
+"""Score the model that train saves on held-out days or bouts."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -14,11 +14,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--predictions", type=Path, metavar="CSV", help="write each call's result")
     parser.add_argument("--hold-out", choices=["days", "bouts"], help="default: days, else bouts")
     parser.add_argument("--folds", type=int, help="pack the days or bouts into this many folds")
+    parser.add_argument(
+        "--by",
+        metavar="COLUMN",
+        action="append",
+        default=[],
+        help="also give the accuracy by this column, such as site; repeatable",
+    )
+    parser.add_argument("--false-reject-rate", type=float, metavar="SHARE", help="as for train")
     add_reading(parser)
 
 
 def run(args: Namespace) -> None:
-    """Evaluate the default identifier on the user's calls."""
+    """Evaluate the default identifier, with a threshold for strangers if bouts are known."""
+    from ..._groups import resolve_groups
+    from ...classifiers import OpenSetClassifier
     from ...datasets import save_calls
     from ...evaluation import evaluate
     from ...model_selection import LeaveOneBoutOut, LeaveOneDayOut
@@ -33,11 +43,19 @@ def run(args: Namespace) -> None:
         raise ValueError(
             f"{args.calls} gives no {args.hold_out} or times, so none can be held out."
         )
+    for name in set(args.by).difference(calls.columns):
+        raise ValueError(f"{args.calls} has no column {name!r}, only {', '.join(calls.columns)}.")
     cv = splitter(args.folds) if splitter else args.folds
-    result = evaluate(make_identifier(), calls, calls.label, cv=cv)
+    model = make_identifier()
+    if args.false_reject_rate is not None or resolve_groups("bout", calls, calls.label) is not None:
+        model = OpenSetClassifier(model, false_reject_rate=args.false_reject_rate)
+    result = evaluate(model, calls, calls.label, cv=cv)
     print(result)
+    for name in args.by:
+        print(f"\n{result.by(name).to_string(float_format='{:.1%}'.format)}")
     if args.report:
-        print(f"\nReport: {result.to_html(args.report, title=Path(args.calls).name)}")
+        report = result.to_html(args.report, title=Path(args.calls).name, by=args.by)
+        print(f"\nReport: {report}")
     if args.predictions:
         save_calls(result.predictions, args.predictions, args.overwrite)
         print(f"Predictions: {args.predictions}")
