@@ -55,11 +55,12 @@ def embed(model: Any, calls: Any, *, n_dimensions: int = 128) -> pd.DataFrame:
             "RidgeDiscriminant, such as make_identifier() or one from skroar train."
         )
     ridge = parts.ridge
+    ridge._check_voice_space()
     axes = _axes(ridge)[:n_dimensions]
     chunks = in_chunks(
         lambda part: np.asarray(ridge.transform(parts.features(part))) @ axes.T, calls
     )
-    vectors = np.vstack(chunks) - axes @ ridge.space_.whiten(ridge.gallery_.centre)
+    vectors = np.vstack(chunks) - axes @ ridge.space_.whiten(ridge.gallery_.means.mean(axis=0))
     names = [f"voice_{k + 1}" for k in range(len(axes))]
     table = describe(calls, len(vectors))
     table = table.rename(

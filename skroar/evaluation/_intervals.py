@@ -51,5 +51,5 @@ def share_with_interval(hits: np.ndarray, groups: np.ndarray) -> tuple[float, fl
         return np.nan, np.nan, np.nan
     value, groups = float(hits.mean()), np.unique(groups, return_inverse=True)[1]
     residuals = np.bincount(groups, hits - value) / len(hits)
-    variance = residuals @ residuals * len(residuals) / max(1, len(residuals) - 1)
+    variance = float(residuals @ residuals) * len(residuals) / max(1, len(residuals) - 1)
     return value, *interval(value, variance, len(residuals), len(hits))

@@ -159,13 +159,13 @@ class FeatureMapDisplay(Display):
         places = ax.transLimits.transform(self.points)  # from 0 to 1
         owners = (np.flatnonzero(self.labels == animal) for animal in animals)
         centres = [k[cdist(places[k], [np.median(places[k], axis=0)]).argmin()] for k in owners]
-        points = 72 * 0.95 * ax.bbox.size / ax.figure.dpi
+        points = 72 * 0.95 * np.array(ax.bbox.size) / ax.figure.dpi
         longest = max(len(str(animal)) for animal in animals)
         n_columns = max(1, int(points[0] / (5.2 * longest + 8)))
         n_rows = max(int(points[1] / 13), -(-len(animals) // n_columns))
         shape = np.array([n_columns, n_rows])
         cells = (np.argwhere(np.ones(shape)) + 0.5) / shape
-        covered = np.histogram2d(*places.T, bins=shape, range=[(0, 1)] * 2)[0].ravel()
+        covered = np.histogramdd(places, shape, [(0, 1)] * 2)[0].ravel()
         costs = cdist(places[centres], cells, "sqeuclidean") + 0.003 * np.sqrt(covered)
         for k, cell in zip(*linear_sum_assignment(costs), strict=True):
             ax.annotate(

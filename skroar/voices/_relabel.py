@@ -3,8 +3,9 @@
 import numpy as np
 
 from ._calibration import Calibration
-from ._ridge import Ridge, discriminant
-from ._rows import Copies, make_rows
+from ._ridge import discriminant
+from ._rows import Copies
+from ._setup import fit_ridges, lay_out
 from ._space import VoiceSpace, gram_of
 
 
@@ -28,22 +29,15 @@ class Relabelling:
         self.units, numbers = np.unique(units, return_inverse=True)
         self.counts = np.bincount(numbers)
         space, weights = VoiceSpace(alpha), np.ones(len(train))
-        clips = space.fit_scale(train, weights, feature_weights)
-        if copies is not None:
-            copies = copies._replace(features=space.standardise(copies.features))
-        rows = make_rows(clips, numbers, numbers, weights, copies)
-        gram, targets = gram_of(rows.values), rows.targets
-        ridges = [Ridge(rows.values, gram, targets[: rows.n_plain], alpha)]
-        if rows.n_plain < len(targets):
-            degraded = rows.scales * (np.arange(len(targets)) >= rows.n_plain)
-            ridges.append(Ridge(rows.values, gram, np.c_[targets, degraded], alpha))
+        rows = lay_out(space, train, numbers, numbers, weights, feature_weights, copies)
+        ridges = fit_ridges(rows, gram_of(rows.values), alpha)
 
         n_units, features = len(self.units), space.standardise(test)
         predictions = [features @ ridge.coef.T for ridge in ridges]
         self.overlaps = [ridge.overlap[:n_units, :n_units] for ridge in ridges]
         self.predictions = [values[:, :n_units] for values in predictions]
         self.degradation = predictions[-1][:, n_units:].sum(axis=1)
-        self.calibration = Calibration(reach=1.0, n_usual=0, fading=0.0)
+        self.calibration = Calibration(n_usual=0, furthest=1.0, fading=0.0)
 
     def predict(self, animals: np.ndarray) -> np.ndarray:
         """Return the test clips' animals, given the numbered animal of every unit."""
@@ -53,4 +47,6 @@ class Relabelling:
         for predictions, overlap in zip(self.predictions, self.overlaps, strict=True):
             mixing, intercept = discriminant(members.T @ overlap @ members, self.counts @ members)
             scores.append(predictions @ members @ mixing + intercept)
-        return known[self.calibration.blend(np.array(scores), self.degradation).argmax(axis=1)]
+        remoteness = np.ones(len(self.degradation))  # which scales all of a clip's scores alike
+        blend = self.calibration.scores(np.array(scores), self.degradation, remoteness)
+        return known[blend.argmax(axis=1)]
