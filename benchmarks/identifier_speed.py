@@ -27,7 +27,7 @@ print(f"{f'One cold fit of {len(calls)} calls':46}{fit:7.2f} s")
 
 
 def report(name, function):
-    """Time a function from a cold cache, and count the clips and copies that go through the network."""
+    """Time a function from a cold cache, and count the clips and copies that it encodes."""
     vectors = CNNFeatures.compute
     with mock.patch.object(CNNFeatures, "compute", autospec=True, side_effect=vectors) as spy:
         time = seconds(function)

@@ -10,7 +10,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._checks import estimator_has
-from .._groups import find_groups
+from .._groups import find_groups, remember_bouts, warn_of_trained_bouts
 from .._routing import fit_with_groups, ungrouped_splits
 from ..audio import AudioInputMixin, Clips, as_clips
 from ._copies import make_copies
@@ -111,6 +111,7 @@ class AugmentedClassifier(AudioInputMixin, ClassifierMixin, MetaEstimatorMixin, 
         )
         origins = np.arange(len(clips)) % len(y)
         self.estimator_ = fit_with_groups(clone(self.estimator), clips, y[origins], groups[origins])
+        remember_bouts(self, X)
         self.classes_ = self.estimator_.classes_
         return self
 
@@ -133,4 +134,5 @@ class AugmentedClassifier(AudioInputMixin, ClassifierMixin, MetaEstimatorMixin, 
 
     def _clips(self, X: Any) -> Clips:
         check_is_fitted(self)
+        warn_of_trained_bouts(self, X)
         return as_clips(X, self.sample_rate)

@@ -16,12 +16,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._checks import NOBODY, estimator_has
 from .._chunks import in_chunks
-from .._groups import encode, require_groups, resolve_groups
+from .._groups import encode, remember_bouts, require_groups, resolve_groups, warn_of_trained_bouts
 from .._routing import fit_with_groups
+from ..pipeline import GroupedPipeline
 from ..voices import margins
 from ._parts import find_ridge
 from ._problems import FOREIGN, find_problems
-from ._threshold import balance, find_trials, raw_scores, steepness
+from ._threshold import balance, find_trials, n_rivals, raw_scores, steepness
 
 UNUSABLE = "unusable"
 _RATE_WITHOUT_STRANGERS = 0.1
@@ -32,6 +33,7 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     """Name the animal, or answer ``unknown_label`` for one that was not trained on.
 
     A clip is named if its margin, the best animal's lead over the runner-up, reaches a threshold.
+    With a ``RidgeDiscriminant`` and 15 animals or more, it is the lead over the next two's mean.
     Margins are differences of ``decision_function``, or else of log probabilities. The threshold
     comes from held-out bouts, and from held-out animals, which play the strangers. For the default
     identifier these are solved in closed form. Any other classifier is refitted ten times, with
@@ -137,6 +139,7 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         named = trials.strangers >= self.threshold_
         self.false_accept_rate_ = float(named.mean()) if len(named) else None
         self.estimator_, self.classes_, self.unknown_label_ = estimator, estimator.classes_, unknown
+        remember_bouts(self, X)
         self.warn_if_near_chance()
         return self
 
@@ -194,20 +197,20 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """Return each clip's animal, or ``unknown_label_``."""
-        check_is_fitted(self)
+        self._check_ready_for(X)
         scores = raw_scores(self.estimator_, X)
-        return self._answers(scores.argmax(axis=1), margins(scores))
+        return self._answers(scores.argmax(axis=1), margins(scores, n_rivals(self.estimator_)))
 
     @available_if(estimator_has("predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probabilities of ``classes_``, supposing that the caller is among them."""
-        check_is_fitted(self)
+        self._check_ready_for(X)
         return self.estimator_.predict_proba(X)
 
     @available_if(estimator_has("decision_function"))
     def decision_function(self, X: Any) -> np.ndarray:
         """Return the known animals' scores."""
-        check_is_fitted(self)
+        self._check_ready_for(X)
         return self.estimator_.decision_function(X)
 
     def identify(self, X: Any) -> pd.DataFrame:
@@ -240,11 +243,17 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         table = pd.concat(in_chunks(self._table, X), ignore_index=True)
         return table.set_axis(X.index) if isinstance(X, pd.DataFrame | pd.Series) else table
 
+    def _check_ready_for(self, X: Any) -> None:
+        check_is_fitted(self)
+        if not isinstance(self.estimator_, GroupedPipeline):  # which warns by itself
+            warn_of_trained_bouts(self, X)
+
     def _table(self, X: Any) -> pd.DataFrame:
         parts = find_ridge(self.estimator_)  # whose steps then run only once
         model, inputs = (parts.ridge, parts.features(X)) if parts else (self.estimator_, X)
         scores = raw_scores(model, inputs)
-        leaders, leads = np.argsort(-scores, axis=1, kind="stable")[:, :2], margins(scores)
+        leaders = np.argsort(-scores, axis=1, kind="stable")[:, :2]
+        leads = margins(scores, n_rivals(model))
         table = pd.DataFrame({"prediction": self._answers(leaders[:, 0], leads)})
         table["score"] = expit(self.steepness_ * (leads - self.threshold_))
         table["nearest"], table["runner_up"] = self.classes_[leaders].T

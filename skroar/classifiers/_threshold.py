@@ -24,6 +24,12 @@ def raw_scores(estimator: Any, X: Any) -> np.ndarray:
     return np.log(np.asarray(estimator.predict_proba(X), dtype=float) + 1e-30)
 
 
+def n_rivals(fitted: Any) -> int:
+    """Return the number of runners-up that a classifier's margins are measured from."""
+    parts = find_ridge(fitted)
+    return parts.ridge.trials_.n_rivals if parts else 1
+
+
 def find_trials(fitted: Any, X: Any, y: np.ndarray, groups: np.ndarray) -> Trials:
     """Return held-out margins: a discriminant's own, if no step before it learned, else refits'."""
     parts = find_ridge(fitted)
@@ -33,7 +39,7 @@ def find_trials(fitted: Any, X: Any, y: np.ndarray, groups: np.ndarray) -> Trial
     others, strangers = _refit(fitted, X, y, groups, min(_N_PARTS, len(set(y))))
     if len(others) and np.median(others) > 0:  # all margins grow when an animal is removed
         strangers *= np.median(known) / np.median(others)
-    return Trials(known=known, strangers=strangers)
+    return Trials(known=known, strangers=strangers, n_rivals=n_rivals(fitted))
 
 
 def _refit(
@@ -54,7 +60,7 @@ def _refit(
             continue
         model = thawed(estimator)
         fit_with_groups(model, _safe_indexing(X, train), y[train], groups[train])
-        leads = margins(raw_scores(model, _safe_indexing(X, test)))
+        leads = margins(raw_scores(model, _safe_indexing(X, test)), n_rivals(estimator))
         trained_on = np.isin(animals[test], animals[train])
         known.append(leads[trained_on])
         strangers.append(leads[~trained_on])

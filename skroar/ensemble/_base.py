@@ -9,6 +9,7 @@ from sklearn.utils import Bunch, Tags, column_or_1d, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
+from .._groups import remember_bouts, warn_of_trained_bouts
 from .._routing import fit_with_groups
 from ..metrics import class_scores
 from ..model_selection import aligned, map_folds
@@ -104,6 +105,7 @@ class BaseEnsemble(ClassifierMixin, TransformerMixin, MetaEstimatorMixin, BaseEs
         unknown = set(y.tolist()).difference(*(member.classes_.tolist() for member in fitted))
         if unknown:
             raise ValueError(f"No member knows {sorted(unknown)}: all were fitted on other labels.")
+        remember_bouts(self, X)
         self.estimators_, self.names_ = fitted, list(weights)
         self.weights_ = np.array(list(weights.values()), dtype=float)
         self.classes_ = np.unique(np.concatenate([member.classes_ for member in fitted]))
@@ -111,6 +113,7 @@ class BaseEnsemble(ClassifierMixin, TransformerMixin, MetaEstimatorMixin, BaseEs
 
     def _tables(self, X: Any) -> list[np.ndarray]:
         check_is_fitted(self)
+        warn_of_trained_bouts(self, X)
         return [
             aligned(probabilities(m, X), m.classes_, self.classes_, 0) for m in self.estimators_
         ]

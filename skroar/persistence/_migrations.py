@@ -50,11 +50,12 @@ def _ridge(part: Part) -> Part:
     gallery |= dict.fromkeys(["own_score", "clip_noise", "bout_noise"], 1.0)
     calibration = {"sharpness": sharpness, "furthest": reach, "fading": 4.0, "typical": 1.0}
     calibration |= {"gate": 0.0, "gate_slope": 0.0, "n_usual": 0, "evenness": 0.0}
+    trials = {"known": np.empty(0), "strangers": np.empty(0), "n_rivals": 1}
     part.state |= {
         "space_": Part("skroar.voices.VoiceSpace", {"alpha": part.params.get("alpha")}, space),
         "gallery_": Part("skroar.voices.Gallery", gallery),
         "calibration_": Part("skroar.voices.Calibration", calibration),
-        "trials_": Part("skroar.voices.Trials", dict.fromkeys(["known", "strangers"], np.empty(0))),
+        "trials_": Part("skroar.voices.Trials", trials),
     }
     return part
 

@@ -3,7 +3,7 @@
 from ._adaptive import AdaptiveSpectrogram
 from ._base import Representation, Views, stretched, top_decibels
 from ._call import CallSpectrogram
-from ._filters import mel_filters
+from ._filters import mel_edges, mel_filters, smooth_filters
 from ._isolate import isolate_call
 from ._log_mel import LMSpectrogram
 from ._mel import MelSpectrogram
@@ -30,10 +30,12 @@ __all__ = [
     "Views",
     "choose_window",
     "isolate_call",
+    "mel_edges",
     "mel_filters",
     "resolve_band",
     "resolve_image",
     "short_time",
+    "smooth_filters",
     "stretched",
     "survey_calls",
     "top_decibels",

@@ -19,7 +19,8 @@ _CODEC_CUTS = (7000, 24_000)  # hertz: where MP3 and its kin, or an earlier resa
 _CLIFF = 100  # the fall in power at such a cut
 _LEAST_CYCLES = 200  # in a call, for a band's steadiness to show that it holds no call
 _LOOSEST = 4  # times the call: a longer box says nothing of the species
-_LEAST_NOTES, _PULSED = 4, 0.3  # in a call; and their share of its envelope's variance
+_FASTEST_NOTES = 100  # hertz: anything quicker is pitch
+_LEAST_NOTES, _PULSED = 4, 0.5  # in a call; and their share of its envelope's variance
 LEAST_CLICK = 3.0
 _BLOCKS, _LONGEST_BLOCK = 64, 0.005  # in a call; seconds
 _CALL_BLOCKS = 5  # a call is loud in at least so many, and a click in fewer
@@ -106,17 +107,18 @@ def _profile(clip: Clip) -> np.ndarray:
     highest, usual = crest(wave, click_block(clip.duration, clip.sample_rate))
     limit = _cut_off(fine.mean(axis=1)[n_bins > 0] / n_bins[n_bins > 0], _FINE[n_bins > 0])
     limit = limit or clip.sample_rate / 2
-    pulsing = _pulsing(wave, clip.duration / length)
+    pulsing = _pulsing(wave, clip.duration, length)
     shares = sound.sum(axis=1) / (sound.sum(axis=1).max() or 1)
     return np.r_[clip.duration, length, highest / (usual or np.inf), limit, pulsing, shares]
 
 
-def _pulsing(wave: np.ndarray, looseness: float) -> float:
+def _pulsing(wave: np.ndarray, box: float, length: float) -> float:
     """Return the share of the envelope's variance that is too quick to be the call's outline."""
     block = max(1, len(wave) // 128)
     envelope = np.add.reduceat(np.abs(wave), np.arange(0, len(wave), block))[: len(wave) // block]
     power = np.abs(np.fft.rfft(envelope - envelope.mean())).astype(float) ** 2
-    return float(power[round(_LEAST_NOTES * looseness) :].sum() / (power.sum() or 1))
+    notes = power[round(_LEAST_NOTES * box / length) : round(_FASTEST_NOTES * box)]
+    return float(notes.sum() / (power.sum() or 1))
 
 
 def _unsteady(power: np.ndarray, n_bins: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from ._calibration import Calibration, fit_sharpness
 from ._gallery import Gallery
 from ._held_out import Trials
 from ._learn import learn_voices, margins
+from ._relabel import Relabelling
 from ._rows import Copies, Upstream
 from ._space import DTYPES, VoiceSpace
 
@@ -12,6 +13,7 @@ __all__ = [
     "Calibration",
     "Copies",
     "Gallery",
+    "Relabelling",
     "Trials",
     "Upstream",
     "VoiceSpace",

@@ -31,6 +31,7 @@ class Trials:
 
     known: np.ndarray
     strangers: np.ndarray
+    n_rivals: int  # the runners-up whose mean score a margin is measured from
 
 
 def new_bouts(rows: Rows, ridges: list[Ridge]) -> Scores:

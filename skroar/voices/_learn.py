@@ -9,11 +9,12 @@ from ._calibration import Calibration, calibrate
 from ._gallery import Gallery
 from ._held_out import Trials, new_bouts, strangers
 from ._ridge import Ridge, discriminant
-from ._rows import Copies, Rows, make_rows
+from ._rows import Copies, Rows
+from ._setup import fit_ridges, lay_out
 from ._space import MOST_DIRECTIONS, VoiceSpace, gram_of
 
 _LEAST_REACH = 2.0  # times a typical training clip's length, where there are no copies to go by
-_LONGEST = 10.0  # times that length, for a clip of noise
+_CROWD = 15  # animals, among which the next two are a steadier yardstick than the next one
 _N_USUAL = 12
 _UNSHRUNK = 1.5  # the noise that a full VoiceSpace leaves, against the ridge's exact whitening
 _MOST_COMPARED = 20  # animals whose clips are compared with one another
@@ -41,23 +42,10 @@ def learn_voices(
     training clips offer, and the robust one only those that outlast noise and distance.
     """
     space = VoiceSpace(alpha)
-    clips = space.fit_scale(X, weights, feature_weights)
-    if copies is not None:
-        # If the clips hardly differ, their copies would be too large for single precision.
-        length = np.linalg.norm(space.standardise(copies.noises), axis=1).max(initial=_LONGEST)
-        space.factors_ *= _LONGEST / length
-        clips *= _LONGEST / length
-        copies = copies._replace(
-            features=space.standardise(copies.features), noises=space.standardise(copies.noises)
-        )
-    rows = make_rows(clips, animals, groups, weights, copies)
-    gram, targets = gram_of(rows.values), rows.targets
+    rows = lay_out(space, X, animals, groups, weights, feature_weights, copies)
+    gram = gram_of(rows.values)
     space.fit_directions(rows, gram)
-
-    ridges = [Ridge(rows.values, gram, targets[: rows.n_plain], alpha)]
-    if rows.n_plain < len(targets):
-        degraded = rows.scales * (np.arange(len(targets)) >= rows.n_plain)
-        ridges.append(Ridge(rows.values, gram, np.c_[targets, degraded], alpha))
+    ridges = fit_ridges(rows, gram, alpha)
 
     start, remoteness = _reach(space, rows, copied=copies is not None)
     held_out = new_bouts(rows, ridges)
@@ -70,19 +58,26 @@ def learn_voices(
     own = known[np.arange(len(known)), truth[is_clip]]
     gallery = _gallery(rows, ridges, space, float(own.mean()) if len(own) else 1.0)
     unknown = calibration.scores(*strangers(rows, ridges).evidence(remoteness))
-    trials = Trials(known=margins(known), strangers=_margins_among_all(unknown))
+    n_rivals = 2 if known.shape[1] >= _CROWD else 1
+    trials = Trials(
+        known=margins(known, n_rivals),
+        strangers=_margins_among_all(unknown, n_rivals),
+        n_rivals=n_rivals,
+    )
     return Voices(space, gallery, calibration, trials)
 
 
-def margins(scores: np.ndarray) -> np.ndarray:
-    """Return each row's best score less its second best."""
-    return np.ptp(np.sort(scores, axis=1)[:, -2:], axis=1)
+def margins(scores: np.ndarray, n_rivals: int) -> np.ndarray:
+    """Return each row's best score less the mean of its next ``n_rivals``."""
+    *rivals, best = np.sort(scores, axis=1)[:, -1 - n_rivals :].T
+    heard = np.where(np.isfinite(rivals), rivals, rivals[-1])  # a small fold may lack the second
+    return best - heard.mean(axis=0)
 
 
-def _margins_among_all(scores: np.ndarray) -> np.ndarray:
+def _margins_among_all(scores: np.ndarray, n_rivals: int) -> np.ndarray:
     """Return the margins as they would be among all the animals: with fewer, all are wider."""
     n_left = np.isfinite(scores).sum(axis=1)
-    return margins(scores) * _chance_margin(scores.shape[1]) / _chance_margin(n_left)
+    return margins(scores, n_rivals) * _chance_margin(scores.shape[1]) / _chance_margin(n_left)
 
 
 def _chance_margin(n_animals: Any) -> Any:
