@@ -120,10 +120,12 @@ def run(trial, cases, n_runs):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=300)
+    parser.add_argument("--runs", type=int, default=250)
     runs = parser.parse_args().runs
     warnings.filterwarnings("ignore", "All the calls of")
-    run(coverage, [(15, 2, 0), (40, 2, 0), (100, 2, 0), (20, 5, 0), (40, 8, 0.05)], runs)
+    run(
+        coverage, [(15, 2, 0), (40, 2, 0), (100, 2, 0), (40, 1, 0), (20, 5, 0), (40, 8, 0.05)], runs
+    )
     run(comparison, [(15, 2), (40, 2), (40, 1)], runs)
     run(permutation, [(20, 1), (30, 3)], runs)
     run(information, [(0,), (1,), (4,)], runs)

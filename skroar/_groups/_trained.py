@@ -64,8 +64,9 @@ def _fingerprints(X: Any) -> dict[str, np.ndarray] | None:
 
 
 def _text(values: Any, n_clips: int) -> np.ndarray:
-    cells = [None] * n_clips if values is None else list(values)
-    return np.where(pd.isna(cells), "", [str(cell).strip() for cell in cells])
+    if values is None:
+        return np.full(n_clips, "")
+    return np.where(pd.isna(values), "", [str(cell).strip() for cell in values])
 
 
 def _hash(*columns: Any) -> np.ndarray:

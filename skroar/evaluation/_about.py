@@ -3,7 +3,7 @@
 import platform
 import reprlib
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from itertools import takewhile
 from pathlib import Path
@@ -45,10 +45,7 @@ class About:
 
     def methods(self, protocol: str, summary: pd.DataFrame, outcomes: Outcomes) -> str:
         """Return a paragraph for a paper's methods."""
-
-        def figure(name: str) -> str:
-            return "{:.1%} (95% CI {:.1%} to {:.1%})".format(*summary.loc[name])
-
+        figure = partial(in_words, summary)
         n_unscored = ((outcomes.folds >= 0) & ~outcomes.scored).sum()
         text = (
             f"We analysed {self.data['Calls']} calls of {self.data['Animals']} animals with skroar "
@@ -76,6 +73,11 @@ class About:
             f"resampling the {outcomes.n_groups} held-out groups, and widened for refitting and "
             "for the chance that a failing group went unsampled."
         )
+
+
+def in_words(summary: pd.DataFrame, figure: str) -> str:
+    """Return a figure with its interval, as a paper gives it."""
+    return "{:.1%} (95% CI {:.1%} to {:.1%})".format(*summary.loc[figure])
 
 
 @cache

@@ -252,7 +252,7 @@ def _effect(gains: pd.Series, y: np.ndarray, units: np.ndarray) -> tuple[float, 
 
 
 def _in_points(size: float, p_value: float) -> str:
-    return f"{round(100 * size):+d} points, " + (
+    return f"{100 * size:+z.1f} points, " + (
         "p < 0.001" if p_value < 1e-3 else f"p = {p_value:.2g}"
     )
 

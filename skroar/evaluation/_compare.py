@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .._groups import join
-from ._intervals import TAIL, unseen_share
+from ._intervals import REFITTING, TAIL, unseen_loss
 from ._result import Evaluation, title_of
 from ._scores import Outcomes, figures
 
@@ -53,9 +53,9 @@ def compare(a: Evaluation, b: Evaluation, *, random_state: int | None = 0) -> Co
     """Test whether two evaluations of the same calls differ.
 
     Both models meet the same hard bouts, so a paired test is far more sensitive than a look at
-    whether their intervals overlap. For accuracy it is the sign-flip test over whole groups, and
-    the interval holds the differences which that test does not reject. With under six groups no
-    difference can reach p < 0.05.
+    whether their intervals overlap. For accuracy it is the sign-flip test over whole groups, with
+    its variance raised for refitting, as in `evaluate`. The interval holds the differences which
+    that test does not reject. With under six groups no difference can reach p < 0.05.
 
     Parameters
     ----------
@@ -95,7 +95,7 @@ def compare(a: Evaluation, b: Evaluation, *, random_state: int | None = 0) -> Co
     trials = a.scores.notna().to_numpy() & b.scores.notna().to_numpy()
     first, second = (_figures(result._outcomes, trials, groups, subsets) for result in (a, b))
     rows = {
-        name: (values[0], second[name][0], *_paired(values - second[name], int(used.sum())))
+        name: (values[0], second[name][0], *_paired(name, values - second[name], int(used.sum())))
         for name, values in first.items()
         if name in second
     }
@@ -140,18 +140,19 @@ def _figures(
     return figures(replace(outcomes, scores=scores, groups=groups), subsets)
 
 
-def _paired(differences: np.ndarray, n_groups: int) -> tuple[float, float, float, float]:
+def _paired(name: str, differences: np.ndarray, n_groups: int) -> tuple[float, float, float, float]:
     """Return the difference, its interval and its p-value, from its value in each subset.
 
     Flipping a subset's signs lowers the total exactly if that subset's own difference is
     positive, so the subsets' differences give the whole test. The empty one counts on both sides.
     """
-    difference, known = float(differences[0]), differences[~np.isnan(differences)].round(12)
-    ordered = np.r_[-1, np.sort(known), 1]
-    p_value = min(1, 2 * (1 + min((known <= 0).sum(), (known >= 0).sum())) / (len(known) + 1))
+    difference, known = float(differences[0]), np.sort(differences[~np.isnan(differences)])
+    spread = (difference + (known - difference) * np.sqrt(REFITTING)).round(12)
+    p_value = min(1, 2 * (1 + min((spread <= 0).sum(), (spread >= 0).sum())) / (len(known) + 1))
     beyond = int(TAIL * (len(known) + 1))
-    low, high = ordered[beyond], ordered[-1 - beyond]
-    if low == 0 or high == 0:  # too few groups differ to show the spread
-        unseen = unseen_share(n_groups)
-        low, high = max(-1, min(low, difference - unseen)), min(1, max(high, difference + unseen))
-    return difference, float(low), float(high), float(p_value)
+    ends = [beyond, -1 - beyond]
+    low, high = np.r_[-1, spread, 1][ends]
+    if (np.r_[-1, known, 1][ends].round(12) == 0).any():  # too few groups differ to show the spread
+        unseen = unseen_loss(n_groups, name)
+        low, high = min(low, difference - unseen), max(high, difference + unseen)
+    return difference, float(max(low, -1)), float(min(high, 1)), float(p_value)

@@ -13,7 +13,7 @@ from ..model_selection import LeaveOneBoutOut, map_folds
 from ._about import About
 from ._folds import answer_fold, closed_set, has_two_groups, is_open_set, try_strangers
 from ._identify import add_columns, answers, describe
-from ._intervals import share_with_interval, unseen_share
+from ._intervals import share_with_interval, unseen_loss
 from ._plan import Plan, make_plan, n_recurring, named_bouts
 from ._result import Evaluation
 from ._scores import Outcomes, per_animal, summarise
@@ -188,7 +188,7 @@ def _cautions(outcomes: Outcomes, y: np.ndarray, figures: pd.Series) -> list[str
     if figures["accuracy"] == 1:
         notes.append(
             f"No clip was misnamed, so the intervals rest on the count of groups: with {n_groups}, "
-            f"mistakes could still occur in up to {unseen_share(n_groups):.0%} of new ones."
+            f"mistakes could still occur in up to {unseen_loss(n_groups):.0%} of new ones."
         )
     if outcomes.can_reject and "strangers_named" not in figures:
         notes.append("No animal could be spared to play the stranger, so strangers are untested.")

@@ -9,7 +9,7 @@ TAIL = 0.025
 _RESAMPLES = 1000
 # One fold's test groups train the other folds' models, which resampling fixed answers leaves out.
 # In simulation the true variance is 1.2 to 1.5 times the resampled one.
-_REFITTING = 1.3
+REFITTING = 1.3
 
 
 def resamples(used: np.ndarray, random_state: Any) -> np.ndarray:
@@ -20,28 +20,28 @@ def resamples(used: np.ndarray, random_state: Any) -> np.ndarray:
     return np.vstack([np.ones(len(used)), draws])
 
 
-def unseen_share(n_groups: int) -> float:
-    """Return how large a share of new groups could fail, although none of these did."""
-    return 1 - TAIL ** (1 / n_groups)
+def unseen_loss(n_groups: int, figure: str = "accuracy") -> float:
+    """Return what a figure loses if as many new groups fail as could, though none of these did."""
+    share = 1 - TAIL ** (1 / n_groups)
+    return share / 2 if figure == "auc" else share  # a group that fails has an AUC of one half
 
 
 def interval(
-    value: float, variance: float, n_groups: int, n_counted: int, worst: float = 1
+    value: float, variance: float, n_groups: int, n_counted: int, figure: str = "accuracy"
 ) -> tuple[float, float]:
     """Return a share's Clopper-Pearson interval, at the sample size that its variance implies.
 
-    That size is at most ``n_counted``. The interval also reaches as far from 0 and from 1 as if
-    the `unseen_share` of groups scored the opposite, or went the ``worst`` part of the way there.
+    That size is at most ``n_counted``. The interval also reaches `unseen_loss` from 0 and from 1.
     """
     if n_groups < 2:
         return 0.0, 1.0
-    variance *= _REFITTING
+    variance *= REFITTING
     size = min(n_counted, value * (1 - value) / variance) if variance > 1e-15 else n_counted
     size *= (stats.norm.isf(TAIL) / stats.t.isf(TAIL, n_groups - 1)) ** 2
     good, bad = value * size, (1 - value) * size
     low = stats.beta.ppf(TAIL, good, bad + 1) if good > 1e-9 else 0
     high = stats.beta.isf(TAIL, good + 1, bad) if bad > 1e-9 else 1
-    unseen = worst * unseen_share(n_groups)
+    unseen = unseen_loss(n_groups, figure)
     return float(min(low, 1 - unseen)), float(max(high, unseen))
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from .._files import atomic_write
 from ..audio import Clips
-from ._about import About
+from ._about import About, in_words
 from ._breakdown import accuracy_by, suspect_labels
 from ._scores import Outcomes
 
@@ -100,7 +100,12 @@ class Evaluation:
     @property
     def methods(self) -> str:
         """A paragraph on the data, the model and the test, to adapt for a paper."""
-        return self._about.methods(self.protocol, self.summary, self._outcomes)
+        text = self._about.methods(self.protocol, self.summary, self._outcomes)
+        if self.by_bouts is None:
+            return text
+        beside = self.by_bouts
+        accuracy = in_words(beside.summary, "accuracy")
+        return f"{text} With bouts held out, accuracy on {beside._headline()}, was {accuracy}."
 
     def __getitem__(self, figure: str) -> float:
         return float(self.summary["value"][figure])
@@ -160,7 +165,10 @@ class Evaluation:
         lines = [self._headline(), "", f"{'':43}  95% interval"]
         for name, (value, low, high) in self._figures().iterrows():
             lines.append(f"{name:36}{value:7.1%}  {low:.1%} to {high:.1%}")
-        return "\n".join([*lines, f"{'Chance (always the commonest)':36}{self.chance:7.1%}"])
+        lines.append(f"{'Chance (always the commonest)':36}{self.chance:7.1%}")
+        if self._outcomes.can_reject:
+            lines.append("The top and pooled accuracies, the AUC and the EER reject nothing.")
+        return "\n".join(lines)
 
     def _headline(self) -> str:
         animals = self._outcomes.truth[self._outcomes.scored]

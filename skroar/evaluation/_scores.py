@@ -56,10 +56,8 @@ def summarise(outcomes: Outcomes, random_state: Any) -> pd.DataFrame:
     n_groups, rows = outcomes.n_groups, {}
     for name, values in figures(outcomes, resamples(tested, random_state)).items():
         variance = np.nanvar(values[1:]) * n_groups / max(1, n_groups - 1)
-        # A group that fails outright scores one half over trials, and nothing over clips.
-        over_trials = (np.isfinite(outcomes.scores).sum(), 0.5)
-        counted, worst = over_trials if name in ("auc", "eer") else (outcomes.scored.sum(), 1)
-        rows[name] = values[0], *interval(values[0], variance, n_groups, counted, worst)
+        counted = np.isfinite(outcomes.scores) if name in ("auc", "eer") else outcomes.scored
+        rows[name] = values[0], *interval(values[0], variance, n_groups, counted.sum(), name)
     return pd.DataFrame.from_dict(rows, orient="index", columns=["value", "low", "high"])
 
 

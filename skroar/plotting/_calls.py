@@ -59,12 +59,14 @@ class FoldDisplay(Display):
         tested = self.folds >= 0
         self.counts_ = counts = pd.crosstab(self.folds[tested] + 1, self.labels[tested])
         ax = self._axes(ax, self.size(*counts.shape))
-        ax.imshow(counts, cmap="Blues", vmin=0, vmax=1.8 * counts.max(axis=None), aspect="auto")
+        image = ax.imshow(counts, "Blues", vmin=0, vmax=1.8 * counts.max(axis=None), aspect="auto")
         label_axis(ax.xaxis, counts.columns)
         label_axis(ax.yaxis, [self._fold_name(fold) for fold in counts.index])
         if max(counts.shape) <= _MOST_COUNTS:
             for row, col in np.argwhere(counts.to_numpy()):
                 ax.text(col, row, str(counts.iat[row, col]), ha="center", va="center", size=8)
+        else:
+            ax.figure.colorbar(image, ax=ax, label="Calls", pad=0.01)
         ax.set(xlabel="Calls tested, by animal", ylabel="Fold")
         return self
 

@@ -52,6 +52,7 @@ def render_report(
     twins = [(_name(table, a), _name(table, b), why) for a, b, why in duplicates.itertuples(False)]
     environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
     environment.filters["percent"] = lambda x: "n/a" if pd.isna(x) else f"{x:.1%}"
+    environment.tests["blank"] = pd.isna
     return environment.get_template("report.html").render(
         plots=_plots(table, scores),
         suspects=listed,

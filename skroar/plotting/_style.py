@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-MARKERS = "os^DvP"
+MARKERS = "os^DvPX<"  # with the colours, 56 different marks
 
 
 class Display:

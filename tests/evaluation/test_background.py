@@ -60,7 +60,7 @@ def test_a_large_effect_in_few_groups_is_inconclusive():
     expected = stats.ttest_1samp([0, 1, 1, 1, 1, 1], 0.5, alternative="greater").pvalue
     assert check.effects.loc["background"].tolist() == pytest.approx([1 / 3, expected])
     assert check.flagged is None and "inconclusive" in check.message
-    assert f"+33 points, p = {expected:.2g}" in check.message and "no clear" not in check.message
+    assert f"+33.3 points, p = {expected:.2g}" in check.message and "no clear" not in check.message
 
 
 @pytest.mark.parametrize(

@@ -283,7 +283,7 @@ def test_no_errors_give_the_exact_binomial_bound_of_the_groups():
     summary = evaluate(GaussianNB(), X, y, groups=groups).summary
     low = stats.binomtest(12, 12).proportion_ci().low
     assert summary.low.drop(["auc", "eer"]).tolist() == pytest.approx([low] * 6)
-    assert summary.loc["eer"].tolist() == pytest.approx([0, 0, (1 - low) / 2])
+    assert summary.loc["eer"].tolist() == pytest.approx([0, 0, 1 - low])
     X[0] = X[6]  # and one error can't make the result surer
     assert evaluate(GaussianNB(), X, y, groups=groups).summary.low["accuracy"] <= low
 
@@ -309,7 +309,7 @@ def test_results_are_given_by_any_column(visitors, tmp_path):
     with pytest.raises(ValueError, match="no column 'wind'"):
         result.by("wind")
     html = result.to_html(tmp_path / "report.html", by="site").read_text(encoding="utf-8")
-    assert "By site" in html and "&lt;far&gt;" in html
+    assert "By site" in html and "&lt;far&gt;" in html and "(blank)" in html
     assert "var_smoothing=1e-09" in html and f"scikit-learn {sklearn.__version__}" in html
     assert "45 calls of 5 animals" in result.methods and "GaussianNB" in result.methods
 

@@ -84,7 +84,8 @@ def test_compare_is_the_sign_flip_test_of_groups(n_bouts):
     gains = (a.predictions.prediction == y) * 1 - (b.predictions.prediction == y)
     gains = gains.groupby(bouts).mean().to_numpy()
 
-    def scipy_p(shift):
+    def scipy_p(null):
+        shift = gains.mean() + (null - gains.mean()) / 1.3**0.5  # with refitting's share
         flips = {"permutation_type": "samples", "random_state": 0}
         return stats.permutation_test([gains - shift], np.mean, **flips).pvalue
 
