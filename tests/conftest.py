@@ -51,3 +51,11 @@ def tone():
         return Clip(0.5 * np.sin(2 * np.pi * hertz * t) + hiss, rate)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def nights(tmp_path_factory):
+    """The marks of four synthetic nights. Copy the table before changing it."""
+    from skroar.datasets import make_nights
+
+    return make_nights(tmp_path_factory.mktemp("nights"), n_nights=4)

@@ -90,13 +90,17 @@ def kept_until_rewritten(make_index: Callable[[str], _Index]) -> Callable[[str],
 
     @wraps(make_index)
     def index(name: str) -> _Index:
-        with open(name, "rb", buffering=0) as file:  # noqa: PTH123
-            status = os.fstat(file.fileno())
-            ends = file.read(_SAMPLED_BYTES)
-            if status.st_size > _SAMPLED_BYTES:
-                file.seek(-_SAMPLED_BYTES, os.SEEK_END)
-                ends += file.read()
-        stamps = status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        return index_of_version(name, (*stamps, xxhash.xxh3_64_intdigest(ends)))
+        return index_of_version(name, file_version(name))
 
     return index
+
+
+def file_version(name: str) -> tuple[int, ...]:
+    """Return numbers that change when a file is rewritten, without reading all of it."""
+    with open(name, "rb", buffering=0) as file:  # noqa: PTH123
+        status = os.fstat(file.fileno())
+        ends = file.read(_SAMPLED_BYTES)
+        if status.st_size > _SAMPLED_BYTES:
+            file.seek(-_SAMPLED_BYTES, os.SEEK_END)
+            ends += file.read()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, xxhash.xxh3_64_intdigest(ends)

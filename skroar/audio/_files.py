@@ -132,6 +132,13 @@ def load_clip(
         return _as_clip(audio.read(*stretch.locate(audio.header)), audio, stretch)
 
 
+def read_mixed(audio: Decoder, first: int, count: int, channel: int | None = None) -> np.ndarray:
+    """Return finite samples of one channel, or of the mix of all, or raise `AudioError`."""
+    stretch = Stretch(audio.name, 0, 1 / audio.header.sample_rate, channel)
+    stretch.locate(audio.header)  # checks the channel
+    return _as_clip(audio.read(first, count), audio, stretch).samples
+
+
 def _as_clip(frames: np.ndarray, audio: Decoder, stretch: Stretch) -> Clip:
     rate, _, channels = audio.header
     if stretch.channel is not None or channels == 1:

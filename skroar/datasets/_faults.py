@@ -5,15 +5,15 @@ import warnings
 from collections import defaultdict
 
 from .._checks import NOBODY
-from ..audio import AudioError, Decoder, check_stretch, open_audio
+from ..audio import MAX_DURATION, AudioError, Decoder, check_stretch, open_audio
 from ._rows import Row
 from ._values import as_name
 
 _MOST_FAULTS = 100  # listed in one message
 
 
-def check_audio(rows: list[Row]) -> None:
-    """Check that each call can be read, so that none fails later."""
+def check_audio(rows: list[Row], whole_recordings: bool = False) -> None:
+    """Check that each call can be read, so that none fails later. Of a recording, only its end."""
     by_file = defaultdict(list)
     for row in rows:
         if row.path is not None:
@@ -22,8 +22,10 @@ def check_audio(rows: list[Row]) -> None:
         try:
             with open_audio(path) as audio:
                 audio.check_end()
+                is_recording = whole_recordings and audio.header.duration > MAX_DURATION
                 for row in calls:
-                    _check_call(row, audio)
+                    if not (is_recording and row.stretch.start is None and row.stretch.end is None):
+                        _check_call(row, audio)
         except AudioError as error:
             for row in calls:
                 row.faults.append(str(error))

@@ -46,6 +46,7 @@ def load_calls(
     encoding: str | None = None,
     allow_labels: Collection[str] = (),
     on_error: str = "raise",
+    whole_recordings: bool = False,
 ) -> pd.DataFrame:
     """Read a table of calls, checking that every one can be read from its audio file.
 
@@ -87,6 +88,9 @@ def load_calls(
     on_error : {"raise", "skip"}, default="raise"
         With "skip", bad rows and files are left out, counted in one warning, and listed with
         their causes in ``calls.attrs["skipped"]``.
+    whole_recordings : bool, default=False
+        Also give a row, with no ``start`` or ``end``, to each recording that is too long for one
+        call or has no marks beside others that do. A ``CallDetector`` can search those rows.
 
     Returns
     -------
@@ -125,12 +129,12 @@ def load_calls(
         raise ValueError(f"encoding must read like 'cp1252'; got {encoding!r}.") from None
     zone = None if time_zone is None else as_zone(time_zone)
     names = None if pattern is None else NamePattern(pattern)
-    path = _locate(source)
+    path = locate(source)
     if names is None and (path / "calls.csv").is_file():
         path /= "calls.csv"
     folder = path if path.is_dir() else None
 
-    recordings = Recordings(folder if audio is None else _locate(audio), is_given=audio is not None)
+    recordings = Recordings(folder if audio is None else locate(audio), is_given=audio is not None)
     named = names is not None and "label" in names.fields
     chosen = {**(columns or {}), **({"label": None} if named else {})}
     options = Options(chosen, labelled and not named, encoding, sheet)
@@ -139,6 +143,8 @@ def load_calls(
         rows, unmarked = read_folder(folder, recordings, options)
     else:
         rows = [Row("", path=str(path))] if is_audio(path) else read_file(path, recordings, options)
+    if whole_recordings:
+        rows, unmarked = rows + [Row("", path=str(path)) for path in unmarked], []
 
     allowed = set(map(as_name, [allow_labels] if isinstance(allow_labels, str) else allow_labels))
     for row in rows:
@@ -147,7 +153,7 @@ def load_calls(
         check_label(row, labelled, allowed)
     if band:
         _use_boxes(rows)
-    check_audio(rows)
+    check_audio(rows, whole_recordings)
     check_repeats(rows)
     doubts = read_stamps(rows, date_order)
     # Times from cells are the user's own, and those from recordings matter only for grouping.
@@ -160,7 +166,7 @@ def load_calls(
     _warn_of_unmarked(unmarked, rows, labelled)
 
     good = [row for row in rows if not row.faults]
-    calls = _as_frame(good, labelled)
+    calls = as_frame(good, labelled)
     add_times(calls, [row.time for row in good], zone, day_start)
     add_bouts(calls, max_gap)
     if names and {"day", "bout"} <= {*names.fields} and len(calls):
@@ -174,7 +180,7 @@ def load_calls(
     return calls.copy()
 
 
-def _locate(source: str | os.PathLike[str]) -> Path:
+def locate(source: str | os.PathLike[str]) -> Path:
     path = Path(source).expanduser()
     if not path.exists():
         raise FileNotFoundError(f"There is no file or folder {path.absolute()}.")
@@ -208,7 +214,7 @@ def _raven_sequence(rows: list[Row]) -> dict[str | None, float | None]:
     return starts if any(starts.values()) and len({row.source for row in rows}) == 1 else {}
 
 
-def _as_frame(rows: list[Row], labelled: bool) -> pd.DataFrame:
+def as_frame(rows: list[Row], labelled: bool) -> pd.DataFrame:
     table = {"path": pd.Series([row.path for row in rows], dtype=str)}
     for name in dict.fromkeys(name for row in rows for name in row.measures):
         values = [row.measures.get(name) for row in rows]
