@@ -23,6 +23,8 @@ from skroar import augmentation
 from skroar._cache import clear_cache
 from skroar.augmentation import AugmentedClassifier
 from skroar.classifiers import CNNClassifier, HMMClassifier, OpenSetClassifier, RidgeDiscriminant
+from skroar.cluster import CallerClustering
+from skroar.detection import CallDetector
 from skroar.ensemble import EnsembleSelector, SumRuleEnsemble
 from skroar.features import (
     FDAP,
@@ -90,6 +92,10 @@ CASES = [
     (EnsembleSelector(MEMBERS, n_splits=3), "vectors"),
     (GroupedPipeline([("ridge", RidgeDiscriminant())]), "vectors"),
     (make_identifier().set_params(features__representation__size=(32, 16)), "clips"),
+    (
+        CallerClustering(make_identifier().set_params(features__representation__size=(32, 16))),
+        "clips",
+    ),
 ]
 
 
@@ -161,7 +167,8 @@ def test_the_sweep_misses_no_estimator():
     public = {name for module in modules for name in getattr(module, "__all__", ())}
     parents = {p for kind in kinds for p in kind.__mro__[1:] if p.__name__ not in public}
     effects = {kind for kind in kinds if issubclass(kind, augmentation.Effect)}
-    assert kinds - parents - effects - {Encoder, Representation} == {
+    apart = {CallDetector}  # it gives no row for each row of X: see tests/detection
+    assert kinds - parents - effects - apart - {Encoder, Representation} == {
         type(case) for case, _ in CASES
     }
 

@@ -19,6 +19,9 @@ _NAMED = {"feature_names_in_": ndarray}
 _MEMBERS = _CLASSES | {"estimators_": list, "names_": list, "weights_": ndarray}
 _STEPS = ("steps", "memory")
 
+# What `skroar train` keeps on a model: a CallDetector, and its longest training call in seconds.
+_TRAINED: dict[str, Any] = {"detector_": Estimator, "longest_call_": Real}
+
 # Objects, which are built from their parameters and given their state.
 PARTS = [
     Entry("skroar.representations.Spectrogram", _ENCODER),
@@ -77,6 +80,7 @@ PARTS = [
         _CLASSES
         | {"estimator_": Estimator, "unknown_label_": object, "threshold_": Real}
         | {"steepness_": Real, "false_reject_rate_": Real, "false_accept_rate_": Real | None},
+        optional=_TRAINED,
     ),
     Entry(
         "skroar.classifiers.HMMClassifier",
@@ -97,6 +101,21 @@ PARTS = [
     Entry("skroar.augmentation.TimeShift"),
     Entry("skroar.ensemble.SumRuleEnsemble", _MEMBERS),
     Entry("skroar.ensemble.EnsembleSelector", _MEMBERS),
+    Entry(
+        "skroar.cluster.CallerClustering",
+        dict.fromkeys(["mean_", "axes_", "centres_", "shares_"], ndarray)
+        | dict.fromkeys(["labels_", "typicality_", "pair_scores_"], ndarray)
+        | {"steps_": list, "n_animals_": Integral, "n_animals_range_": tuple, "silhouette_": Real},
+    ),
+    Entry(
+        "skroar.detection.CallDetector",
+        dict.fromkeys(["settings_", "outline_", "likeness_"], object)
+        | dict.fromkeys(["threshold_", "held_out_f1_", "marked_share_"], Real)
+        | {"encoder_": Estimator},
+    ),
+    Entry("skroar.detection.Likeness", at="skroar.detection._model:Likeness"),
+    Entry("skroar.detection.Outline", at="skroar.detection._model:Outline"),
+    Entry("skroar.settings.Scan", at="skroar.detection._image:ScanSettings"),
     Entry("skroar.model_selection.LeaveOneBoutOut"),
     Entry("skroar.model_selection.LeaveOneDayOut"),
     Entry("skroar.model_selection.OneVsRestSplit"),
@@ -112,7 +131,7 @@ PARTS = [
         optional=_NAMED,
         at="skroar.presets._lda:ShrunkLDA",
     ),
-    Entry("skroar.pipeline.GroupedPipeline", params=_STEPS),
+    Entry("skroar.pipeline.GroupedPipeline", params=_STEPS, optional=_TRAINED),
     # These hold other estimators and nothing of their own, so they tie no file to scikit-learn.
     Entry("sklearn.pipeline.Pipeline", params=_STEPS),
     Entry("sklearn.pipeline.FeatureUnion", params=("transformer_list", "transformer_weights")),

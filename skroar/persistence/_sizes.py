@@ -24,6 +24,7 @@ _RANGES = {
     "order": (1, 3),
     "row_step": (1.001, 10),
     "reach": (0, 16),
+    "longest": (1, 1 << 12),
     "image_shape_": (1, 1 << 20),
     "n_maps_": (1, 1 << 10),
     "n_rows_": (1, 1 << 22),
