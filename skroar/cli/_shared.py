@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ._arguments import LOADING
 
@@ -13,11 +13,13 @@ if TYPE_CHECKING:
 TABLES = (".csv", ".txt")
 
 
-def read_calls(source: str, args: Namespace, labelled: bool = True) -> "pd.DataFrame":
-    """Load calls with the options that the flags give."""
+def read_calls(
+    source: str, args: Namespace, labelled: bool = True, **defaults: Any
+) -> "pd.DataFrame":
+    """Load calls with the options that the flags give, or else with these."""
     from ..datasets import load_calls
 
-    options = {name: value for name, value in vars(args).items() if name in LOADING}
+    options = defaults | flags(args, *LOADING)
     if "columns" in options:
         pairs = (text.partition("=") for text in options["columns"])
         options["columns"] = {k: None if v in ("", "None") else v for k, _, v in pairs}
@@ -27,6 +29,11 @@ def read_calls(source: str, args: Namespace, labelled: bool = True) -> "pd.DataF
     if calls.empty and (labelled or len(args.calls) == 1):
         raise ValueError(f"{source} lists no calls.")
     return calls
+
+
+def flags(args: Namespace, *names: str) -> dict[str, Any]:
+    """Return those of these options that were given."""
+    return {name: value for name, value in vars(args).items() if name in names}
 
 
 def print_animals(calls: "pd.DataFrame") -> None:

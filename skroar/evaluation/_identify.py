@@ -38,7 +38,9 @@ def identify(model: Any, calls: Any) -> pd.DataFrame:
     >>> identify(LogisticRegression().fit(table, ["Leo", "Nala"]), table).runner_up.tolist()
     ['Nala', 'Leo']
     """
-    if isinstance(model, OpenSetClassifier):
+    if isinstance(calls, pd.DataFrame) and calls.empty:  # as from a night with no calls
+        new = pd.DataFrame({"prediction": [], "score": [], "runner_up": [], "problem": []})
+    elif isinstance(model, OpenSetClassifier):
         new = model.identify(calls)
     else:
         new = pd.concat(in_chunks(partial(_closed_set, model), calls))

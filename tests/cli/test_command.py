@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 from skroar.audio import load_clip
-from skroar.cli import _commands, main
+from skroar.cli import main
 from skroar.datasets import load_calls, save_calls
 
 # As Python shows them to users.
@@ -26,22 +26,19 @@ def season(roars, tmp_path_factory):
     return folder
 
 
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return lambda *arguments: (main(list(map(str, arguments))), *capsys.readouterr())
-
-
 def test_help_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "skroar", "train", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--time-zone" in done.stdout and "numpy" not in done.stderr
 
 
-def test_the_demo_says_that_it_is_synthetic(run, season, monkeypatch, tmp_path):
-    monkeypatch.setattr(_commands, "make_roars", lambda: load_calls(season))
+def test_the_demo_says_that_it_is_synthetic(run, season, nights, monkeypatch, tmp_path):
+    monkeypatch.setattr("skroar.datasets.make_roars", lambda: load_calls(season))
+    monkeypatch.setattr("skroar.datasets.make_nights", lambda: nights)
+    monkeypatch.setattr("skroar.cli.commands.demo._MARKED_NIGHTS", 3)
     status, out, err = run("demo", "--report", "demo.html")
     assert (status, err) == (0, "") and out.startswith("Synthetic") and "of whole days" in out
+    assert "Synthetic nights" in out and "in truth" in out
     assert "synthetic" in (tmp_path / "demo.html").read_text(encoding="utf-8")
 
 

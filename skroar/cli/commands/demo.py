@@ -1,10 +1,12 @@
-"""Evaluate the default identifier on synthetic roars."""
+"""Evaluate on synthetic roars, then go from synthetic nights to who called when."""
 
 import tempfile
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from .._shared import check_output
+
+_MARKED_NIGHTS = 6
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    """Evaluate the default identifier on the synthetic roars."""
+    """Evaluate the default identifier on the synthetic roars, and survey the synthetic nights."""
     from ...datasets import make_roars
     from ...evaluation import evaluate
     from ...presets import make_identifier
@@ -25,4 +27,31 @@ def run(args: Namespace) -> None:
     result = evaluate(make_identifier(), calls, calls.label)
     print(f"Synthetic roars: {result}")
     report = args.report or Path(tempfile.mkdtemp(prefix="skroar-"), "report.html")
+    _survey_nights()
     print(f"\nReport: {result.to_html(report, title='skroar on synthetic roars')}")
+
+
+def _survey_nights() -> None:
+    """Learn from the first nights' marks, and find and name the roars of the others."""
+    from ...classifiers import OpenSetClassifier
+    from ...datasets import make_nights
+    from ...detection import CallDetector
+    from ...evaluation import identify
+    from ...presets import make_identifier
+    from ...survey import capture_strings, detection_history
+
+    roars = make_nights()
+    nights = roars.path.unique().tolist()
+    marks, season = roars[roars.path.isin(nights[:_MARKED_NIGHTS])], nights[_MARKED_NIGHTS:]
+    found = CallDetector().fit(marks).predict(season)
+    model = OpenSetClassifier(make_identifier()).fit(marks, marks.label)
+    history = detection_history(identify(model, found), season)
+    truth = roars.drop(marks.index).rename(columns={"label": "prediction"})
+    print(
+        f"\nSynthetic nights: after {_MARKED_NIGHTS} marked ones, {len(found)} calls were found in "
+        f"{len(season)} others, which hold {len(truth)} roars.\nWho was heard on each night from "
+        f"{history.columns[0]} (a dot is a night with no recording):"
+    )
+    heard, true = capture_strings(history), capture_strings(detection_history(truth, season))
+    table = true.to_frame("in truth").join(heard.rename("heard"), how="outer").fillna("never")
+    print(table[["heard", "in truth"]].rename_axis(None).to_string())

@@ -1,4 +1,4 @@
-"""Fit the default identifier and save it."""
+"""Fit the default identifier, and a detector if the calls are marked in recordings."""
 
 import warnings
 from argparse import ArgumentParser, Namespace
@@ -19,18 +19,64 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="SHARE",
         help="of known animals' calls that may be called unknown (default: balanced)",
     )
+    parser.add_argument(
+        "--recordings", metavar="PATH", help="unmarked ones, to fit a detector from cut clips"
+    )
+    parser.add_argument(
+        "--detector-only", action="store_true", help="only find calls; the marks need no names"
+    )
     add_reading(parser)
 
 
 def run(args: Namespace) -> None:
-    """Fit the default identifier, with a threshold for strangers if bouts are known."""
-    from ...classifiers import OpenSetClassifier
+    """Fit what the calls allow, and save it in one file."""
+    from ...audio import as_clips
+    from ...detection import sort_marks
     from ...persistence import save_model
-    from ...presets import make_identifier
 
     check_output(args.output, args)
-    calls = read_calls(args.calls, args)
-    print_animals(calls)
+    calls = read_calls(args.calls, args, labelled=not args.detector_only)
+    clips = as_clips(calls)
+    finds = bool(args.recordings or sort_marks(clips)[0])
+    if not args.detector_only:
+        print_animals(calls)
+    if args.detector_only or (finds and calls.label.nunique() == 1):
+        save_model(_fit_detector(calls, args), args.output)
+        print(f"Trained on {len(calls)} calls, to find calls and not to name them: {args.output}")
+        return
+
+    detector = None
+    try:
+        detector = _fit_detector(calls, args) if finds else None
+    except ValueError as error:
+        if args.recordings:
+            raise
+        warnings.warn(f"This model can't find calls in recordings. {error}", stacklevel=1)
+    model = _fit_identifier(calls, args)
+    model.longest_call_ = float(clips.describe()[1].max())
+    if detector is not None:
+        model.detector_ = detector
+    save_model(model, args.output)
+    print(f"Trained on {len(calls)} calls of {len(model.classes_)} animals: {args.output}")
+    if hasattr(model, "threshold_"):
+        print(f"Held-out calls of known animals called unknown: {model.false_reject_rate_:.0%}")
+        if model.false_accept_rate_ is not None:
+            print(f"Calls of held-out animals given a name: {model.false_accept_rate_:.0%}")
+
+
+def _fit_detector(calls: Any, args: Namespace) -> Any:
+    from ...detection import CallDetector
+
+    detector = CallDetector().fit(calls, recordings=args.recordings)
+    print(f"Finding held-out calls: F1 {detector.held_out_f1_:.2f}")
+    return detector
+
+
+def _fit_identifier(calls: Any, args: Namespace) -> Any:
+    """Fit the default identifier, with a threshold for strangers if bouts are known."""
+    from ...classifiers import OpenSetClassifier
+    from ...presets import make_identifier
+
     model = make_identifier()
     if not _has_two_bouts(calls) and args.false_reject_rate is None:
         warnings.warn(
@@ -40,12 +86,7 @@ def run(args: Namespace) -> None:
         )
     else:
         model = OpenSetClassifier(model, false_reject_rate=args.false_reject_rate)
-    save_model(model.fit(calls, calls.label), args.output)
-    print(f"Trained on {len(calls)} calls of {len(model.classes_)} animals: {args.output}")
-    if isinstance(model, OpenSetClassifier):
-        print(f"Held-out calls of known animals called unknown: {model.false_reject_rate_:.0%}")
-        if model.false_accept_rate_ is not None:
-            print(f"Calls of held-out animals given a name: {model.false_accept_rate_:.0%}")
+    return model.fit(calls, calls.label)
 
 
 def _has_two_bouts(calls: Any) -> bool:
