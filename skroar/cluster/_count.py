@@ -44,7 +44,7 @@ def count(points: np.ndarray, groups: np.ndarray) -> Count:
         attempts.append(_cluster_twice(points, groups, n_axes))
     found = [attempt.clusters for attempt in attempts]
     if clusters.max():
-        clusters = max(found, key=lambda labels: _distinctness(rough.voices, labels))
+        _, clusters, axes = max(attempts, key=lambda a: _distinctness(rough.voices, a.clusters))
     distinct = silhouette(normalize(points @ axes), clusters) if clusters.max() else np.nan
 
     # The range comes from the rough tree, as the second was taught to confirm its clusters.
@@ -77,8 +77,8 @@ def _cluster_twice(points: np.ndarray, groups: np.ndarray, n_axes: int) -> _Atte
     rough = Tree.grow(normalize(points[:, :n_axes]), groups)
     labels = rough.clusters(rough.level_at(_FIRST_HEIGHT))
     shrinking = without_scatter(points - means(points, labels)[labels])
-    axes = shrinking @ principal_axes(points @ shrinking, n_axes)
-    return _Attempt(rough, _cut(Tree.grow(normalize(points @ axes), groups)), axes)
+    axes = shrinking @ principal_axes(points @ shrinking, _AXES)
+    return _Attempt(rough, _cut(Tree.grow(normalize(points @ axes[:, :n_axes]), groups)), axes)
 
 
 def _cut(tree: Tree) -> np.ndarray:
