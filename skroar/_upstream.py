@@ -1,16 +1,19 @@
 """What a pipeline's fitted steps can tell its last one, beyond the features themselves."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import FeatureUnion, Pipeline
 
+from ._cache import cached_map
 from ._groups import audio_in, digests_of
-from .audio import as_clips
+from .audio import Clips, as_clips
 from .augmentation import FieldCopies
 from .features import FDAP, CDBNFeatures, SummaryFeatures
 from .networks import Encoder
+from .representations import CallSpectrogram, survey_calls
 from .voices import Copies
 
 
@@ -24,15 +27,39 @@ class Front:
         """Return each feature's share in a distance, or None if all are equal."""
         return _feature_weights(self.pipeline[:-1])
 
-    def copies(self) -> Copies | None:
-        """Return the features of `FieldCopies`, if the first steps are encoders of audio."""
-        steps = self.pipeline[:-1]
-        readers = first_steps(steps)
-        if not (self.n_copies and readers and all(map(_encodes_audio, readers))):
+    def audible(self) -> np.ndarray | bool:
+        """Say which clips hold any sound. The others would make silence a voice."""
+        if (clips := self._clips()) is None:
+            return True
+        ranges = cached_map(
+            "range", clips.for_cache(), lambda new: [np.ptp(c.samples) for c in new]
+        )
+        audible = np.array(list(ranges)) > 0
+        if audible.all() or not audible.any():
+            return True
+        warnings.warn(
+            f"{np.sum(~audible)} of the training clips hold only silence and are left out, "
+            f"starting with {clips[int(audible.argmin())].name}.",
+            stacklevel=2,
+        )
+        return audible
+
+    def _clips(self) -> Clips | None:
+        """Return X's clips, if the first steps are encoders of audio."""
+        readers = first_steps(self.pipeline[:-1])
+        if not (readers and all(map(_encodes_audio, readers))):
             return None
         source = getattr(readers[0], "representation", readers[0])
-        clips = audio_in(self.X) or as_clips(self.X, source.sample_rate)
-        copies = FieldCopies(clips, digests_of(clips), self.n_copies)
+        return audio_in(self.X) or as_clips(self.X, source.sample_rate)
+
+    def copies(self) -> Copies | None:
+        """Return the features of `FieldCopies`, if the first steps are encoders of audio."""
+        if not self.n_copies or (clips := self._clips()) is None:
+            return None
+        steps = self.pipeline[:-1]
+        source = call_spectrogram_in(steps)
+        survey = source.survey_ if source else survey_calls(clips)
+        copies = FieldCopies(clips, digests_of(clips), self.n_copies, survey)
         features, noises = (np.asarray(steps.transform(X)) for X in (copies, copies.noises()))
         return Copies(features, copies.origins, copies.degraded, noises)
 
@@ -46,14 +73,18 @@ def first_steps(step: Any) -> list[Any]:
     return first_steps(step.estimator) if isinstance(step, FrozenEstimator) else [step]
 
 
+def call_spectrogram_in(step: Any) -> CallSpectrogram | None:
+    """Return the fitted `CallSpectrogram` through which a transformer reads its clips, if any."""
+    sources = (getattr(reader, "representation_", None) for reader in first_steps(step))
+    return next((source for source in sources if isinstance(source, CallSpectrogram)), None)
+
+
 def learns_nothing(step: Any) -> bool:
     """Say whether a transformer's output for a clip owes nothing to the other training clips."""
     if isinstance(step, FeatureUnion):
         return all(map(learns_nothing, _members(step).values()))
     if isinstance(step, Pipeline):
         return all(map(learns_nothing, _steps(step)))
-    if isinstance(step, FrozenEstimator):
-        return learns_nothing(step.estimator)
     return isinstance(step, Encoder | FDAP | SummaryFeatures) and not isinstance(step, CDBNFeatures)
 
 

@@ -78,6 +78,12 @@ class GroupedPipeline(Pipeline):
         super().__init__(steps, transform_input=transform_input, memory=memory, verbose=verbose)
         self.n_copies = n_copies
 
+    def __getitem__(self, index: Any) -> Any:
+        part = super().__getitem__(index)
+        if isinstance(index, slice):
+            part.n_copies = self.n_copies
+        return part
+
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Fit the steps; ``groups`` may be among ``params`` whether routing is on or off."""
         return self._with_groups(super().fit, X, y, params)

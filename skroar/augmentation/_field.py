@@ -9,7 +9,7 @@ import xxhash
 from scipy import fft
 
 from ..audio import MAX_DURATION, Clip, Clips
-from ..representations import Survey, isolate_call, survey_calls
+from ..representations import Survey, isolate_call
 
 _MOST_COPIES = 2000
 _MOST_SPANS = 3
@@ -34,8 +34,8 @@ class FieldCopies(Clips):
     set, the clips' ``digests`` decide which copies are kept.
     """
 
-    def __init__(self, clips: Clips, digests: list[bytes], n_copies: int) -> None:
-        self.clips, self.survey = clips, survey_calls(clips)
+    def __init__(self, clips: Clips, digests: list[bytes], n_copies: int, survey: Survey) -> None:
+        self.clips, self.survey = clips, survey
         lots = [xxhash.xxh3_64_intdigest(d, k) for d in digests for k in range(n_copies)]
         kept = np.sort(np.argsort(np.array(lots, dtype=np.uint64), kind="stable")[:_MOST_COPIES])
         self.origins, self.numbers = np.divmod(kept, n_copies)

@@ -36,8 +36,8 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     With a ``RidgeDiscriminant`` and 15 animals or more, it is the lead over the next two's mean.
     Margins are differences of ``decision_function``, or else of log probabilities. The threshold
     comes from held-out bouts, and from held-out animals, which play the strangers. For the default
-    identifier these are solved in closed form. Any other classifier is refitted ten times, with
-    its frozen parts thawed, so that none is tried on clips that it has seen.
+    identifier these are solved in closed form. Any other classifier is refitted ten times. A
+    frozen one must be given its own training calls: a thawed copy is tried in its place.
 
     Parameters
     ----------
@@ -150,7 +150,8 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             warnings.warn(
                 f"These voices can't be told from strangers: {rejected:.0%} of known animals' "
                 f"held-out calls are rejected, and {accepted:.0%} of strangers' calls get a name, "
-                "which is near chance. Record more bouts, or use calls that carry more identity.",
+                "which is near chance. Record more bouts: with only two for each animal, "
+                "these rates are pessimistic.",
                 stacklevel=3,
             )
 

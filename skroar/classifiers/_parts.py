@@ -6,6 +6,7 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
+from .._groups import parts_of
 from ._ridge import RidgeDiscriminant
 
 
@@ -30,6 +31,11 @@ def find_ridge(estimator: Any) -> Parts | None:
         steps = [step for _, step in estimator.steps[:-1] if step not in (None, "passthrough")]
         return Parts(steps + inner.steps, inner.ridge)
     return Parts([], estimator) if isinstance(estimator, RidgeDiscriminant) else None
+
+
+def is_frozen(estimator: Any) -> bool:
+    """Say whether an estimator, or any part of it, is frozen."""
+    return any(isinstance(part, FrozenEstimator) for part in parts_of(estimator))
 
 
 def thawed(estimator: Any) -> Any:

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._upstream import first_steps
+from .._upstream import call_spectrogram_in
 from ..audio import as_clips
-from ..representations import CallSpectrogram
 from ._parts import Parts
 
 FOREIGN = "unlike the training calls"
@@ -23,7 +22,7 @@ def find_problems(parts: Parts | None, X: Any, features: Any, doubtful: np.ndarr
         return pd.Series(problems)
     degraded, foreign = parts.ridge.conditions(features).to_numpy().T
     problems[degraded & doubtful], problems[foreign] = DEGRADED, FOREIGN
-    if source := _call_spectrogram(parts):
+    if parts.steps and (source := call_spectrogram_in(parts.steps[0])):
         clips = as_clips(X, source.sample_rate)
         rates, durations = clips.describe()
         bands = rates / 2 / source.survey_.fmax
@@ -35,9 +34,3 @@ def find_problems(parts: Parts | None, X: Any, features: Any, doubtful: np.ndarr
             if np.ptp(clips[int(position)].samples) == 0:
                 problems[position] = "silent"
     return pd.Series(problems)
-
-
-def _call_spectrogram(parts: Parts) -> CallSpectrogram | None:
-    readers = first_steps(parts.steps[0]) if parts.steps else []
-    sources = (getattr(reader, "representation_", None) for reader in readers)
-    return next((source for source in sources if isinstance(source, CallSpectrogram)), None)

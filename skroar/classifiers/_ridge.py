@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._checks import as_weights
 from .._groups import encode, find_groups, stand_in_groups
-from ..voices import DTYPES, Copies, Upstream, learn_voices
+from ..voices import DTYPES, Copies, Gallery, Upstream, learn_voices
 
 
 class RidgeDiscriminant(
@@ -103,6 +103,8 @@ class RidgeDiscriminant(
         check_classification_targets(y)
         weights, groups = as_weights(sample_weight, len(y)), find_groups(X, y, groups)
         copies = upstream.copies() if upstream else None
+        if upstream:
+            weights = weights * upstream.audible()
         if not (used := weights > 0).all():
             X, y, weights = X[used], y[used], weights[used]
             groups = None if groups is None else groups[used]
@@ -174,6 +176,14 @@ class RidgeDiscriminant(
                     )
                 gain = 1 / self.calibration_.shrinkage(typical)
                 gallery = gallery.with_clips(position, features[own], bouts[own], self.space_, gain)
+        scores = self._scores(X, gallery)
+        for animal in np.unique(y):
+            best, counts = np.unique(scores[y == animal].argmax(axis=1), return_counts=True)
+            if (winner := classes[best[counts.argmax()]]) != animal:
+                raise ValueError(
+                    f"The calls given for {animal!s} can't be told from those of {winner!s}. Check "
+                    "that these are two animals and, if they are, train again on all the calls."
+                )
         self.classes_, self.gallery_ = classes, gallery
         return self
 
@@ -181,8 +191,9 @@ class RidgeDiscriminant(
         check_is_fitted(self)
         return self.space_.standardise(validate_data(self, X, dtype=DTYPES, reset=False))
 
-    def _scores(self, X: Any) -> np.ndarray:
-        features, gallery, calibration = self._standardised(X), self.gallery_, self.calibration_
+    def _scores(self, X: Any, gallery: Gallery | None = None) -> np.ndarray:
+        features = self._standardised(X)
+        gallery, calibration = gallery or self.gallery_, self.calibration_
         remoteness = self.space_.remoteness(features, calibration.n_usual)
         scores = gallery.scores(features)
         return calibration.scores(scores, features @ gallery.degradation, remoteness)

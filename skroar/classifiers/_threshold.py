@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 
 from .._groups import encode, pack_groups
@@ -11,8 +12,9 @@ from .._routing import fit_with_groups
 from .._upstream import learns_nothing
 from ..metrics import two_sided
 from ..voices import Trials, margins
-from ._parts import find_ridge, thawed
+from ._parts import find_ridge, is_frozen, thawed
 
+_ALIKE = 1.2  # the most that two fits on the same calls should differ in their typical margin
 _N_FOLDS = 5
 _N_PARTS = 10  # of the animals, of which a refit leaves out one
 
@@ -32,14 +34,30 @@ def n_rivals(fitted: Any) -> int:
 
 def find_trials(fitted: Any, X: Any, y: np.ndarray, groups: np.ndarray) -> Trials:
     """Return held-out margins: a discriminant's own, if no step before it learned, else refits'."""
+    if is_frozen(fitted):  # nothing tells which bouts it has seen, so a stand-in is tried instead
+        stand_in = fit_with_groups(thawed(fitted), X, y, groups)
+        _check_alike(fitted, stand_in, X)
+        return find_trials(stand_in, X, y, groups)
     parts = find_ridge(fitted)
-    if parts and len(parts.ridge.trials_.known) and all(map(learns_nothing, parts.steps)):
+    if parts and all(map(learns_nothing, parts.steps)):
         return parts.ridge.trials_
     known, _ = _refit(fitted, X, y, groups, 0)
     others, strangers = _refit(fitted, X, y, groups, min(_N_PARTS, len(set(y))))
     if len(others) and np.median(others) > 0:  # all margins grow when an animal is removed
         strangers *= np.median(known) / np.median(others)
     return Trials(known=known, strangers=strangers, n_rivals=n_rivals(fitted))
+
+
+def _check_alike(frozen: Any, stand_in: Any, X: Any) -> None:
+    theirs, ours = (np.median(margins(raw_scores(model, X), 1)) for model in (frozen, stand_in))
+    if not ours / _ALIKE <= theirs <= ours * _ALIKE or len(frozen.classes_) != len(
+        stand_in.classes_
+    ):
+        raise ValueError(
+            "A frozen estimator's threshold is set by refitting it without some of these calls, "
+            "but it scores unlike such a refit. Give it the calls that it was trained on, or "
+            "unfreeze it."
+        )
 
 
 def _refit(
@@ -58,7 +76,7 @@ def _refit(
         train, test = np.flatnonzero(kept), np.flatnonzero(~np.isin(groups, groups[kept]))
         if len(np.unique(animals[train])) < 2:
             continue
-        model = thawed(estimator)
+        model = clone(estimator)
         fit_with_groups(model, _safe_indexing(X, train), y[train], groups[train])
         leads = margins(raw_scores(model, _safe_indexing(X, test)), n_rivals(estimator))
         trained_on = np.isin(animals[test], animals[train])

@@ -62,4 +62,5 @@ def make_identifier(
     )
     others = [(f"embedding{k}", step) for k, step in enumerate(embeddings, start=1)]
     first = FeatureUnion([("cnn", features), *others]) if others else features
-    return GroupedPipeline([("features", first), ("classifier", RidgeDiscriminant())], n_copies=5)
+    steps = [("features", first), ("classifier", RidgeDiscriminant(alpha=0.05))]
+    return GroupedPipeline(steps, n_copies=5)

@@ -216,7 +216,8 @@ class CallSpectrogram(Representation):
                 "discards most of the energy of these calls. Use a higher sample_rate.",
                 stacklevel=2,
             )
-        fmax = min(params["fmax"] or math.inf, self.fmax or survey.fmax)
+        surveyed = survey.fmax if (self.fmin or 0) < survey.fmax else math.inf
+        fmax = min(params["fmax"] or math.inf, self.fmax or surveyed)
         fmin = self.fmin if self.fmin is not None else survey.fmin * (survey.fmin < fmax / 2)
         survey = replace(survey, fmax=min(fmax, params["sample_rate"] / 2))
         window = _WINDOW_CYCLES / survey.fmax

@@ -14,13 +14,13 @@ _MOST_CLIPS = 200
 _FRAMES = 16  # that fit side by side in a clip
 _FINE = (np.outer(2.0 ** np.arange(-9, 11), 1 + np.arange(16) / 16) * 1000).ravel()  # hertz
 _EDGES = _FINE[::4]  # four bands to an octave
-_FAINTEST = 3e-4  # of a call's strongest band
+_FAINTEST, _STRONG = 3e-4, 0.1  # of a call's strongest band
 _CODEC_CUTS = (7000, 24_000)  # hertz: where MP3 and its kin, or an earlier resampling, cut off
 _CLIFF = 100  # the fall in power at such a cut
 _LEAST_CYCLES = 200  # in a call, for a band's steadiness to show that it holds no call
 _LOOSEST = 4  # times the call: a longer box says nothing of the species
 _FASTEST_NOTES = 100  # hertz: anything quicker is pitch
-_LEAST_NOTES, _PULSED = 4, 0.5  # in a call; and their share of its envelope's variance
+_LEAST_NOTES, _PULSED = 4, 0.6  # in a call; and their share of its envelope's variance
 LEAST_CLICK = 3.0
 _BLOCKS, _LONGEST_BLOCK = 64, 0.005  # in a call; seconds
 _CALL_BLOCKS = 5  # a call is loud in at least so many, and a click in fewer
@@ -48,7 +48,9 @@ def survey_calls(clips: Clips) -> Survey:
     profiles = np.array(list(cached_map("call profile", sample, lambda c: list(map(_profile, c)))))
     (box, length, peak, limit, pulsing), shares = profiles[:, :5].T, profiles[:, 5:]
 
-    heard = np.flatnonzero(np.quantile(shares, 0.75, axis=0, method="higher") >= _FAINTEST)
+    # A band counts if many calls reach it, or if a few, such as a calf's, are strong in it.
+    many, few = np.quantile(shares, [0.75, 0.97], axis=0, method="higher")
+    heard = np.flatnonzero((many >= _FAINTEST) | (few >= _STRONG))
     low, top = (_EDGES[heard[0]], _EDGES[heard[-1] + 1]) if len(heard) else (0, limit.max())
     energy = (shares / shares.sum(axis=1, keepdims=True).clip(1)).sum(axis=0).cumsum()
     centre = _EDGES[energy.searchsorted(energy[-1] / 2)] if len(heard) else top / 4

@@ -135,8 +135,9 @@ def _noise(rows: Rows, ridge: Ridge, alpha: float) -> tuple[float, float]:
     within, between = [], []
     for animal in range(min(rows.animals.max() + 1, _MOST_COMPARED)):
         own = np.flatnonzero(rows.animals == animal)
-        clips = own[own < rows.n_clips]
-        products = np.linalg.inv(ridge.without(own).block) - np.eye(len(own))
+        block = ridge.without(own).block
+        clips = own[own < rows.n_clips][: len(block)]
+        products = np.linalg.inv(block) - np.eye(len(block))
         products = (
             alpha * products[: len(clips), : len(clips)] / np.outer(*[rows.scales[clips]] * 2)
         )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
+_COMPARED = 200  # rows: the most whose products are worked out from the features
 _LARGE = 1000  # rows of the Gram matrix
 
 
@@ -38,6 +39,8 @@ class Ridge:
     def without(self, rows: np.ndarray) -> "HeldOut":
         """Return what a fit without these sorted rows would make of them."""
         own = rows[rows < len(self.targets)]
+        if not self.dual and len(own) > max(_COMPARED, self.values.shape[1]):
+            return self._without_many(rows, own)
         if self.dual:
             hat = self.gram[rows, : len(self.targets)] @ self.inverse[own].T
         else:
@@ -47,11 +50,23 @@ class Ridge:
         errors = np.linalg.solve(block, residuals)
         return HeldOut(self.fitted[rows] - hat @ errors, self.overlap - residuals.T @ errors, block)
 
+    def _without_many(self, rows: np.ndarray, own: np.ndarray) -> "HeldOut":
+        """Solve again for the features, which are fewer than the rows."""
+        values, targets = self.values[own].astype(float), self.targets[own]
+        square = np.linalg.inv(self.inverse)
+        inverse = np.linalg.inv(square - values.T @ values)
+        sums = square @ self.coef.T - values.T @ targets
+        coef = inverse @ sums
+        overlap = self.targets.T @ self.targets - targets.T @ targets - sums.T @ coef
+        few = values[:_COMPARED]
+        block = np.linalg.inv(np.eye(len(few)) + few @ inverse @ few.T)
+        return HeldOut(self.values[rows] @ coef, overlap, block)
+
 
 class HeldOut(NamedTuple):
     predictions: np.ndarray
     overlap: np.ndarray
-    block: np.ndarray  # of I - H; its inverse, less I, holds the rows' products when whitened
+    block: np.ndarray  # of I - H; its inverse, less I, holds the first rows' products when whitened
 
 
 def discriminant(overlap: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -27,6 +27,9 @@ class Upstream(Protocol):
     def feature_weights(self) -> np.ndarray | None:
         """Return each feature's share in a distance, or None if all are equal."""
 
+    def audible(self) -> np.ndarray | bool:
+        """Say which training clips hold any sound."""
+
     def copies(self) -> Copies | None:
         """Return the features of altered copies of the training clips, if there are any."""
 

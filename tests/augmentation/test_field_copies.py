@@ -4,11 +4,12 @@ from skroar._groups import digests_of
 from skroar.audio import as_clips
 from skroar.augmentation import FieldCopies
 from skroar.presets import make_identifier
+from skroar.representations import survey_calls
 
 
 def copies_of(X, n_copies=5):
     clips = as_clips(X)
-    return FieldCopies(clips, digests_of(clips), n_copies)
+    return FieldCopies(clips, digests_of(clips), n_copies, survey_calls(clips))
 
 
 def test_a_clip_has_the_same_copies_among_other_clips(roars):

@@ -68,6 +68,7 @@ def test_no_refit_scores_a_group_that_it_saw(herd, frozen):
     X = np.c_[days, herd[0]]
     model = Spy() if frozen == "no" else FrozenEstimator(Spy().fit(X, y))
     OpenSetClassifier(make_pipeline(model) if frozen == "step" else model).fit(X, y, groups=days)
+    trials = trials[-10:]  # a frozen model is first compared with its stand-in
     assert not any(shared for shared, _ in trials)
     assert [n_animals < 12 for _, n_animals in trials] == [False] * 5 + [True] * 5
 
@@ -143,9 +144,7 @@ def test_bad_input_is_refused_with_the_remedy(herd):
         fit(herd, false_reject_rate=5)
 
 
-def test_a_discriminant_is_fitted_once_and_a_frozen_one_keeps_its_held_out_threshold(
-    herd, monkeypatch
-):
+def test_a_discriminant_is_fitted_once(herd, monkeypatch):
     fits, real = [], RidgeDiscriminant.fit
 
     def counted(self, X, y, groups=None):
@@ -153,9 +152,17 @@ def test_a_discriminant_is_fitted_once_and_a_frozen_one_keeps_its_held_out_thres
         return real(self, X, y, groups)
 
     monkeypatch.setattr(RidgeDiscriminant, "fit", counted)
-    model = fit(herd)
-    frozen = fit(herd, FrozenEstimator(model.estimator_))
-    assert len(fits) == 1 and frozen.threshold_ == model.threshold_
+    fit(herd)
+    assert len(fits) == 1
+
+
+def test_a_frozen_model_is_tried_on_whole_bouts_and_only_with_its_own_calls(herd):
+    X, y, groups = herd
+    train = np.random.default_rng(0).permutation(np.flatnonzero((y < 8) & (groups < 120)))
+    frozen = FrozenEstimator(RidgeDiscriminant().fit(X[train], y[train]))  # with no bouts
+    assert fit(herd, frozen).threshold_ == pytest.approx(fit(herd).threshold_)
+    with pytest.raises(ValueError, match="calls that it was trained on"):
+        OpenSetClassifier(frozen).fit(X[groups >= 180], y[groups >= 180], groups[groups >= 180])
 
 
 def test_a_step_that_learns_from_labels_is_refitted_and_chance_is_said_plainly():
@@ -217,6 +224,7 @@ def test_enrolment_that_cant_work_says_why_and_changes_nothing(herd):
         (X[:2], ["m", None], "No label is known"),
         (X[:2], [7, 7], "same kind"),
         (np.vstack([X[27], 50 * X[0]]), ["m", "n"], "calls of n are unlike"),
+        (X[herd[1] == 0], ["m"] * 60, "can't be told from those of a"),
     ]:
         with pytest.raises(ValueError, match=cause):
             model.enroll(clips, names)

@@ -181,3 +181,12 @@ def test_the_solver_for_large_sets_gives_the_same_answer(monkeypatch):
     small = RidgeDiscriminant().fit(X, y, groups).predict_proba(X)
     monkeypatch.setattr("skroar.voices._ridge._LARGE", 0)
     np.testing.assert_allclose(RidgeDiscriminant().fit(X, y, groups).predict_proba(X), small)
+
+
+def test_holding_out_more_rows_than_features_gives_the_same_answer(monkeypatch):
+    X, y, groups = bouts(3)
+    by_rows = RidgeDiscriminant().fit(X, y, groups)
+    monkeypatch.setattr("skroar.voices._ridge._COMPARED", 4)
+    by_features = RidgeDiscriminant().fit(X, y, groups)
+    np.testing.assert_allclose(by_features.trials_.known, by_rows.trials_.known)
+    np.testing.assert_allclose(by_features.trials_.strangers, by_rows.trials_.strangers)

@@ -23,6 +23,9 @@ def test_enroll_adds_an_animal_and_replaces_no_file_unasked(model, roars, tmp_pa
     assert "New animals: Enzi. 5 are known" in capsys.readouterr().out
     assert len(load_model(old).classes_) == 4
     assert (load_model(new).identify(enzi[8:]).nearest == "Enzi").mean() > 0.8
+    roars[:20].to_csv(table, index=False)
+    assert main(["enroll", old, table, "--name", "Zuri", "--overwrite"]) == 1
+    assert "which --name would make one" in capsys.readouterr().err
     assert main(["enroll", old, enzi.path.iloc[0], "--name", "Zuri", "--overwrite"]) == 0
     assert "Zuri" in load_model(old).classes_
 

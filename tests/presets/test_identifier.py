@@ -154,3 +154,12 @@ def test_another_classifier_or_first_step_can_take_a_place(roars):
     columns = make_identifier().set_params(features=FunctionTransformer(lambda X: X[["pitch"]]))
     assert plain.fit(calls, calls.label).score(calls, calls.label) == 1
     assert len(columns.fit(calls, calls.label)[1].gallery_.coef) == 1
+
+
+def test_a_silent_training_clip_does_not_make_silence_an_animal(roars):
+    calls, silence = roars[:24], Clip(np.zeros(8000), 16_000, name="flat.wav")
+    clips, labels = [*as_clips(calls), silence], [*calls.label, calls.label[0]]
+    with pytest.warns(UserWarning, match="only silence.*flat.wav"):
+        model = OpenSetClassifier(make_identifier()).fit(clips, labels, [*calls.bout, "last"])
+    answer = model.identify([Clip(np.zeros(9000), 16_000)]).iloc[0]
+    assert (answer.prediction, answer.problem) == ("unusable", "silent")

@@ -128,3 +128,8 @@ def test_with_mixed_rates_an_image_does_not_show_the_rate(step, rates):
     clip = Clip(hiss * np.hanning(len(hiss)), rates[0])
     first, second = step.fit_transform([clip, at_rate(clip, rates[1])])
     assert np.abs(first - second).mean(axis=1).max() < 0.02 * np.ptp(first)
+
+
+def test_the_band_has_room_for_a_few_callers_with_higher_voices():
+    clips = [call(400, seed=seed) for seed in range(18)] + [call(2000), call(1900)]
+    assert CallSpectrogram().fit(clips).survey_.fmax >= 4000

@@ -37,6 +37,11 @@ def run(args: Namespace) -> None:
     if calls.empty:
         raise ValueError(f"{args.calls} lists no calls.")
     if args.name is not None:
+        if "label" in calls and calls.label.nunique() > 1:
+            raise ValueError(
+                f"{args.calls} labels {calls.label.nunique()} animals, which --name would make "
+                "one. Leave it out, or give only that animal's calls."
+            )
         calls["label"] = args.name.strip()
     print_animals(calls)
     new = sorted(set(calls.label).difference(model.classes_))
