@@ -45,4 +45,4 @@ def test_no_copy_is_made_again_in_a_later_fit_or_in_predict(roars, monkeypatch):
     calls = roars[:10]
     make_identifier().fit(calls, calls.label)
     monkeypatch.setattr("skroar.augmentation._field._isolated", None)
-    assert len(make_identifier().fit(calls, calls.label).predict(roars[10:12])) == 2
+    assert len(make_identifier().fit(calls, calls.label).predict(roars[-2:])) == 2
