@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .._shared import check_output
 
-_MARKED_NIGHTS = 6
+_FOLDS, _MARKED_NIGHTS = 4, 6
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def run(args: Namespace) -> None:
 
     check_output(args.report, args)
     calls = make_roars()
-    result = evaluate(make_identifier(), calls, calls.label)
+    result = evaluate(make_identifier(), calls, calls.label, cv=_FOLDS)
     print(f"Synthetic roars: {result}")
     report = args.report or Path(tempfile.mkdtemp(prefix="skroar-"), "report.html")
     _survey_nights()
