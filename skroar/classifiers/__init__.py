@@ -1,18 +1,5 @@
 """Classifiers of images, contours and features."""
 
-from ._cnn import CNNClassifier
-from ._hmm import HMMClassifier
-from ._open_set import UNUSABLE, OpenSetClassifier
-from ._parts import find_ridge
-from ._problems import find_problems
-from ._ridge import RidgeDiscriminant
+import lazy_loader
 
-__all__ = [
-    "UNUSABLE",
-    "CNNClassifier",
-    "HMMClassifier",
-    "OpenSetClassifier",
-    "RidgeDiscriminant",
-    "find_problems",
-    "find_ridge",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,25 +1,5 @@
 """Pooled out-of-fold results, their statistics, and checks on what a model has learned."""
 
-from ._background import BackgroundCheck, check_background
-from ._calls_needed import CallsNeeded, calls_needed
-from ._compare import Comparison, compare
-from ._embed import embed
-from ._evaluate import evaluate
-from ._identify import identify
-from ._permutation import PermutationTest, permutation_test
-from ._result import Evaluation
+import lazy_loader
 
-__all__ = [
-    "BackgroundCheck",
-    "CallsNeeded",
-    "Comparison",
-    "Evaluation",
-    "PermutationTest",
-    "calls_needed",
-    "check_background",
-    "compare",
-    "embed",
-    "evaluate",
-    "identify",
-    "permutation_test",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

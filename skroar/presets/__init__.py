@@ -1,12 +1,5 @@
 """Ready pipelines, made of the public parts."""
 
-from ._cat import make_cat_classifier
-from ._identifier import make_identifier
-from ._lion import make_lion_ensemble, make_lion_network
+import lazy_loader
 
-__all__ = [
-    "make_cat_classifier",
-    "make_identifier",
-    "make_lion_ensemble",
-    "make_lion_network",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
