@@ -32,7 +32,7 @@ def score(table):
     for name, step in STEPS.items():
         step.fit(calls)  # so that loading is not timed
         start = time.process_time()
-        model = make_identifier().set_params(features=step)
+        model = make_identifier().set_params(features=step, n_copies=0)
         right = cross_val_predict(model, calls, calls.label, cv=folds) == calls.label
         seconds = (time.process_time() - start) / len(calls)
         print(f"{table}, {name}: {right.mean():.0%} right, {seconds:.3f} CPU seconds a call")
