@@ -7,7 +7,6 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import FeatureUnion, Pipeline
 
-from ._cache import cached_map
 from ._groups import audio_in, digests_of
 from .audio import Clips, as_clips
 from .augmentation import FieldCopies
@@ -31,10 +30,7 @@ class Front:
         """Say which clips hold any sound. The others would make silence a voice."""
         if (clips := self._clips()) is None:
             return True
-        ranges = cached_map(
-            "range", clips.for_cache(), lambda new: [np.ptp(c.samples) for c in new]
-        )
-        audible = np.array(list(ranges)) > 0
+        audible = np.array([not clip.silent for clip in clips.for_cache()])
         if audible.all() or not audible.any():
             return True
         warnings.warn(

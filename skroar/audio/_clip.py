@@ -71,6 +71,11 @@ class Clip:
         """A 128-bit hash of the samples and the rate."""
         return xxhash.xxh3_128_digest(self.samples.data, seed=self.sample_rate)
 
+    @cached_property
+    def silent(self) -> bool:
+        """Whether all the samples are equal."""
+        return bool(self.samples.min() == self.samples.max())
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Clip) and self.digest == other.digest
 

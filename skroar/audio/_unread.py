@@ -19,6 +19,7 @@ class _Facts(NamedTuple):
     digest: bytes
     sample_rate: int
     n_samples: int
+    silent: bool
 
 
 class UnreadClip(Clip):
@@ -48,7 +49,7 @@ def recall_or_load(source: Stretch) -> Clip:
         return UnreadClip(source, facts)
     clip = load_clip(*source)
     if key is not None and key == _key(source):  # or it was rewritten meanwhile
-        remember(key, _Facts(clip.digest, clip.sample_rate, clip.n_samples))
+        remember(key, _Facts(clip.digest, clip.sample_rate, clip.n_samples, clip.silent))
     return clip
 
 

@@ -31,6 +31,6 @@ def find_problems(parts: Parts | None, X: Any, features: Any, doubtful: np.ndarr
         )
         problems[durations < _LEAST_LENGTH * source.survey_.span] = "too short"
         for position in np.flatnonzero(foreign | doubtful):
-            if np.ptp(clips[int(position)].samples) == 0:
+            if clips[int(position)].silent:
                 problems[position] = "silent"
     return pd.Series(problems)

@@ -84,3 +84,9 @@ def test_marks_with_no_names_train_a_detector(run, night):
     assert run("train", "marks.csv", "--detector-only", "-o", "d.skroar")[0] == 0
     assert run("find", "d.skroar", "marks.csv")[1].count(".wav") == len(night)
     assert "use skroar find" in run("identify", "d.skroar", "marks.csv")[2]
+
+
+def test_clips_with_one_mark_each_train_no_detector(run, roars, tmp_path):
+    roars[:20].assign(start=0.2, end=1.4).to_csv(tmp_path / "boxed.csv", index=False)
+    run("train", tmp_path / "boxed.csv", "-o", tmp_path / "boxed.skroar")
+    assert not hasattr(load_model(tmp_path / "boxed.skroar"), "detector_")

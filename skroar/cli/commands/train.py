@@ -31,13 +31,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     """Fit what the calls allow, and save it in one file."""
     from ...audio import as_clips
-    from ...detection import sort_marks
     from ...persistence import save_model
 
     check_output(args.output, args)
     calls = read_calls(args.calls, args, labelled=not args.detector_only)
     clips = as_clips(calls)
-    finds = bool(args.recordings or sort_marks(clips)[0])
+    finds = bool(args.recordings) or _marks_recordings(clips)
     if not args.detector_only:
         print_animals(calls)
     if args.detector_only or (finds and calls.label.nunique() == 1):
@@ -62,6 +61,17 @@ def run(args: Namespace) -> None:
         print(f"Held-out calls of known animals called unknown: {model.false_reject_rate_:.0%}")
         if model.false_accept_rate_ is not None:
             print(f"Calls of held-out animals given a name: {model.false_accept_rate_:.0%}")
+
+
+def _marks_recordings(clips: Any) -> bool:
+    """Tell whether any marked file is more than a clip: one call, with margins."""
+    from ...audio import read_header
+    from ...detection import sort_marks
+
+    return any(
+        len(marks) > 1 or read_header(path).duration > 2 * (marks[0, 1] - marks[0, 0]) + 1
+        for (path, _), marks in sort_marks(clips)[0].items()
+    )
 
 
 def _fit_detector(calls: Any, args: Namespace) -> Any:
