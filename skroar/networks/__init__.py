@@ -1,7 +1,16 @@
 """Torch modules, pretrained weights, devices, the encoder interface and the training step."""
 
 from ._cdbn import CDBN
-from ._device import autocast, memory_advice, pick_device, pick_dtype, present_device, seeded
+from ._device import (
+    autocast,
+    memory_advice,
+    pick_device,
+    pick_dtype,
+    place,
+    present_device,
+    running_on,
+    seeded,
+)
 from ._encoder import Encoder, setting
 from ._frozen import FrozenNetwork, load_frozen
 from ._hub import HubNetwork, load_hub
@@ -45,9 +54,11 @@ __all__ = [
     "mix_up",
     "pick_device",
     "pick_dtype",
+    "place",
     "present_device",
     "read_weights",
     "replace_head",
+    "running_on",
     "seeded",
     "setting",
     "weights_path",
