@@ -7,6 +7,7 @@ import pytest
 import torch
 
 os.environ["MPLBACKEND"] = "Agg"
+os.environ["SKROAR_CACHE_GB"] = "0"  # the user's cache on disk is left alone
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -4,31 +4,23 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import torch
-import xxhash
 from sklearn.base import clone
 from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
+from .._cache import Image, cached_map
 from .._checks import as_matrices, check_choice, check_positive
 from ..audio import Clip, as_clips
-from ..networks import Encoder, FrozenNetwork, Weights, blank_network, pick_device, pick_dtype
+from ..networks import Encoder, FrozenNetwork, Weights, pick_device, pick_dtype
 from ..representations import CallSpectrogram, Representation, Views, stretched
 from ._maps import POOLINGS, CNNSettings, join_layers, layer_maps, pool_maps
-from ._trunk import cut_network, layers_of, load_trunk, simplify
+from ._trunk import blank_trunk, layers_of, load_trunk, simplify
 
 _CPU_PIXELS = 100_000  # in a batch: a CPU is quickest while the maps stay in its cache
-
-
-class _Image(NamedTuple):
-    """An image in the form that the per-clip cache takes."""
-
-    samples: np.ndarray
-    digest: bytes
-    n_samples: int
 
 
 @dataclass(repr=False, eq=False)
@@ -154,25 +146,34 @@ class CNNFeatures(Encoder):
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the features' names."""
         blank, names = self._blank_views(), []
-        for view, pooled in enumerate(self._pool([blank], self._frozen())):
+        for view, shapes in enumerate(self._pooled_shapes(blank)):
             prefix = f"view{view + 1}_" * (len(blank.levels) > 1)
             averages = POOLINGS[self.settings_.pooling][view > 0]
             names += [
                 f"{prefix}{layer}_{averages[average]}_map{number}_band{band}"
-                for layer, values in zip(self.layers_, pooled, strict=True)
-                for average, number, band in np.ndindex(*values.shape[1:])
+                for layer, shape in zip(self.layers_, shapes, strict=True)
+                for average, number, band in np.ndindex(*shape)
             ]
         return np.array(names + [f"rhythm{k}" for k in range(len(blank.rhythm))], dtype=object)
 
     def get_feature_weights(self) -> np.ndarray:
         """Return each feature's share in a distance: the views' are equal, the rhythm's is set."""
         blank = self._blank_views()
-        pooled = self._pool([blank], self._frozen())
-        widths = [sum(layer.numel() for layer in view) for view in pooled]
+        widths = self._pooled_shapes(blank).prod(axis=2).sum(axis=1).tolist()
         rhythm = blank.rhythm_weight
         shares = [(1 - rhythm) / len(widths)] * len(widths) + [rhythm]
         widths.append(len(blank.rhythm))
         return np.repeat(shares, widths) / np.repeat(widths, widths)
+
+    def _pooled_shapes(self, blank: Views) -> np.ndarray:
+        """Return the numbers of averages, maps and bands, for each view and layer."""
+
+        def measure(_: Any) -> list[Any]:
+            views = self._pool([blank], self._frozen())
+            return [[[layer.shape[1:] for layer in view] for view in views]]
+
+        key, image = f"shapes {self.cache_key()}", Image.of(blank.levels[0].numpy())
+        return next(cached_map(key, [image], measure, on_disk=self._on_disk()))
 
     def _blank_views(self) -> Views:
         check_is_fitted(self)
@@ -201,7 +202,7 @@ class CNNFeatures(Encoder):
         return FrozenNetwork(self.network_, self.device, self.precision, simplify)
 
     def _blank_network(self) -> torch.nn.Module:
-        return cut_network(blank_network(self.settings_.network), self.layers_)
+        return blank_trunk(self.settings_.network, self.layers_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -211,7 +212,7 @@ class CNNFeatures(Encoder):
         return tags
 
 
-def _hashed(image: np.ndarray, height: int) -> _Image:
+def _hashed(image: np.ndarray, height: int) -> Image:
     if len(image) != height:
         raise ValueError(f"An image has {len(image)} rows, but CNNFeatures saw {height} in fit.")
-    return _Image(image, xxhash.xxh3_128_digest(image.tobytes(), seed=height), image.size)
+    return Image.of(image)

@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
+from importlib import import_module
 from numbers import Integral
 from pathlib import Path
 from threading import Condition
@@ -156,8 +157,11 @@ class AudioEmbedding(Encoder):
 
     def cache_key(self) -> str:
         """Return the fingerprint. A function's holds for that one object, in this process only."""
-        key = super().cache_key()
-        return f"{key} {_token(self.model)[0]}" if self.settings_.source == "function" else key
+        key, source = super().cache_key(), self.settings_.source
+        if source == "function":
+            return f"{key} {_token(self.model)[0]}"
+        runner = "onnxruntime" if source == "onnx" else "transformers"
+        return f"{key} {import_module(runner).__version__}"
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the features' names."""
@@ -191,6 +195,9 @@ class AudioEmbedding(Encoder):
                     f"{self.n_features_out_} in fit. If it returns frames, set feature_axis."
                 )
             yield vector
+
+    def _on_disk(self) -> bool:
+        return self.settings_.source != "function" and super()._on_disk()
 
     def _frozen(self) -> FrozenNetwork:
         if self.settings_.source == "onnx":

@@ -9,7 +9,8 @@ from typing import Any
 import torch
 from torch import fx, nn
 
-from ..networks import Weights, build_network, load_frozen, seeded
+from ..networks import Weights, blank_network, build_network, load_frozen, seeded
+from ._resnet import blank_resnet
 
 _tracing = threading.Lock()  # tracing patches nn.Module
 
@@ -20,6 +21,11 @@ def load_trunk(name: str, weights: Weights, layers: tuple[str, ...] | None) -> n
         raise ValueError(f"CNNFeatures needs a convolutional network, which {name} is not.")
     source = weights if weights is None or weights == "imagenet" else Path(weights)
     return load_frozen(_build_trunk, name, source, layers)
+
+
+def blank_trunk(name: str, layers: Sequence[str]) -> nn.Module:
+    """Return a cut network with no weights, for a model file to fill."""
+    return blank_resnet(name, layers) or cut_network(blank_network(name), layers)
 
 
 def layers_of(trunk: Any) -> tuple[str, ...]:

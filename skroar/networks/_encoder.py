@@ -53,11 +53,17 @@ class Encoder(AudioInputMixin, TransformerMixin, BaseEstimator):
     def _frozen(self) -> FrozenNetwork | None:
         return None
 
+    def _on_disk(self) -> bool:
+        """Keep a network's results on disk, unless a user's code has a say in them."""
+        steps = [self, *(part for part in vars(self).values() if isinstance(part, Encoder))]
+        is_ours = all(type(step).__module__.startswith("skroar.") for step in steps)
+        return is_ours and self._frozen() is not None
+
     def _inputs(self, X: Any) -> Sequence[Any]:
         return as_clips(X, self.sample_rate)
 
     def _encode(self, clips: Sequence[Any]) -> Iterator[np.ndarray]:
         """Yield each clip's array, which is read-only."""
         unread = clips.for_cache() if isinstance(clips, Clips) else clips
-        arrays = cached_map(self.cache_key(), unread, self.compute, _BATCH)
+        arrays = cached_map(self.cache_key(), unread, self.compute, _BATCH, self._on_disk())
         return progress(arrays, len(clips), type(self).__name__)
