@@ -30,10 +30,11 @@ def through_disk(
     settings: str, digests: Sequence[bytes], compute: Callable[[list[bytes]], Any]
 ) -> dict[bytes, np.ndarray]:
     """Return each digest's array, computing only those that no process has made or is making."""
-    disk, results = _disk(), {}
+    disk = _disk()
     if disk.store is None:
         return dict(zip(digests, compute(list(digests)), strict=True))
     prefix = xxhash.xxh3_128_digest(f"{algorithm_version()} {settings}".encode())
+    results: dict[bytes, np.ndarray] = {}
     while waiting := [digest for digest in digests if digest not in results]:
         found, claimed = disk.find_or_claim(prefix, waiting)
         results |= found
@@ -100,8 +101,8 @@ class _Disk:
         self, prefix: bytes, digests: list[bytes]
     ) -> tuple[dict[bytes, np.ndarray], list[bytes]]:
         """Return the arrays that are ready, and a few digests that are now the caller's."""
-        found, claimed, store = {}, [], self.store
-        if store is not None:
+        found, claimed = {}, list[bytes]()
+        if (store := self.store) is not None:
             with self.off_on_failure(), store.transact():
                 for digest in digests:
                     value = store.get(key := prefix + digest)

@@ -74,7 +74,7 @@ def _make_index(name: str) -> _Index:
     try:
         with (
             Path(name).open("rb") as file,
-            av.open(file, "r", container_of(name), metadata_errors="ignore") as container,
+            av.open(file, "r", container_of(name)) as container,
         ):
             if not container.streams.audio:
                 raise unreadable(name, ValueError("it has no sound track"))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._ridge import Ridge, discriminant
+from ._ridge import InverseOverlap, Ridge, discriminant
 from ._rows import Rows
 
 _MOST_HELD_OUT = 2000  # clips: enough to fit a few numbers
@@ -38,7 +38,8 @@ def new_bouts(rows: Rows, ridges: list[Ridge]) -> Scores:
     """Score each group, or a sample of them, by a fit without it."""
     groups = np.unique(rows.groups[rows.groups >= 0])
     chosen = np.random.default_rng(0).permutation(groups)[:: -(-rows.n_clips // _MOST_HELD_OUT)]
-    parts = [_held_out(rows, ridges, np.flatnonzero(rows.groups == group)) for group in chosen]
+    inverses = inverse_overlaps(rows, ridges)
+    parts = [_held_out(rows, ridges, inverses, rows.groups == group) for group in chosen]
     found = _join(parts, ridges, rows)
     heard = np.isfinite(found.scores[0, np.arange(len(found.rows)), rows.animals[found.rows]])
     return _select(found, heard)
@@ -46,10 +47,10 @@ def new_bouts(rows: Rows, ridges: list[Ridge]) -> Scores:
 
 def strangers(rows: Rows, ridges: list[Ridge]) -> Scores:
     """Score animals' clips by a fit with neither that animal nor the clips' own groups."""
-    parts = []
+    parts, inverses = [], inverse_overlaps(rows, ridges)
     for animal, groups in _stranger_turns(rows):
         gone = (rows.animals == animal) | np.isin(rows.groups, groups)
-        if found := _held_out(rows, ridges, np.flatnonzero(gone)):
+        if found := _held_out(rows, ridges, inverses, gone):
             tested = (rows.animals[found.rows] == animal) & np.isin(rows.groups[found.rows], groups)
             parts.append(_select(found, tested & (found.rows < rows.n_clips)))
     return _join(parts, ridges, rows)
@@ -65,20 +66,27 @@ def _stranger_turns(rows: Rows) -> Iterator[tuple[int, np.ndarray]]:
         yield animal, groups[(animals == animal) & (~shared if group < 0 else groups == group)]
 
 
-def _held_out(rows: Rows, ridges: list[Ridge], gone: np.ndarray) -> Scores | None:
+def inverse_overlaps(rows: Rows, ridges: list[Ridge]) -> list[InverseOverlap]:
+    """Invert the animals' part of each ridge's overlap."""
+    n_animals = rows.animals.max() + 1
+    return [InverseOverlap.of(ridge.overlap[:n_animals, :n_animals]) for ridge in ridges]
+
+
+def _held_out(
+    rows: Rows, ridges: list[Ridge], inverses: list[InverseOverlap], is_gone: np.ndarray
+) -> Scores | None:
     """Score these rows by a fit without them, if that still has two animals."""
-    left = np.setdiff1d(np.arange(rows.n_clips), gone)
+    gone, left = np.flatnonzero(is_gone), np.flatnonzero(~is_gone[: rows.n_clips])
     counts = np.bincount(rows.animals[left], rows.scales[left] ** 2, rows.animals.max() + 1)
-    known = np.flatnonzero(counts)
-    if len(known) < 2:
+    if np.count_nonzero(counts) < 2:
         return None
     scores = np.full((len(ridges), len(gone), len(counts)), -np.inf)
-    for view, ridge in enumerate(ridges):
-        predictions, overlap, _ = ridge.without(gone)
-        predictions = rows.restore(predictions, gone)
-        mixing, intercept = discriminant(overlap[np.ix_(known, known)], counts[known])
-        scores[view][:, known] = predictions[:, known] @ mixing + intercept
-    return Scores(gone, scores, predictions[:, len(counts) :].sum(axis=1))
+    for view, (ridge, inverse) in enumerate(zip(ridges, inverses, strict=True)):
+        predictions, loss, _ = ridge.without(gone)
+        predictions, degradation = np.hsplit(rows.restore(predictions, gone), [len(counts)])
+        linear, offsets = discriminant(predictions, inverse.after(loss, counts == 0), counts)
+        scores[view][:, counts > 0] = linear + offsets
+    return Scores(gone, scores, degradation.sum(axis=1))
 
 
 def _select(found: Scores, where: np.ndarray) -> Scores:

@@ -4,10 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
+from scipy.sparse import csr_array
 
 from ._calibration import Calibration, calibrate
 from ._gallery import Gallery
-from ._held_out import Trials, new_bouts, strangers
+from ._held_out import Trials, inverse_overlaps, new_bouts, strangers
 from ._ridge import Ridge, discriminant
 from ._rows import Copies, Rows
 from ._setup import fit_ridges, lay_out
@@ -111,11 +112,11 @@ def _reach(space: VoiceSpace, rows: Rows, copied: bool) -> tuple[Calibration, np
 def _gallery(rows: Rows, ridges: list[Ridge], space: VoiceSpace, own_score: float) -> Gallery:
     targets, dtype = rows.targets, rows.values.dtype
     counts, n_animals = np.square(targets).sum(axis=0), targets.shape[1]
-    mixings, intercepts = zip(
-        *(discriminant(ridge.overlap[:n_animals, :n_animals], counts) for ridge in ridges),
-        strict=True,
-    )
-    coefs = [mix.T @ ridge.coef[:n_animals] for mix, ridge in zip(mixings, ridges, strict=True)]
+    coefs, intercepts = [], []
+    for ridge, inverse in zip(ridges, inverse_overlaps(rows, ridges), strict=True):
+        mixing, intercept = discriminant(np.eye(n_animals), inverse, counts)
+        coefs.append(mixing.T.astype(dtype) @ ridge.coef[:n_animals])
+        intercepts.append(intercept)
     clip_noise, bout_noise = _noise(rows, ridges[-1], space.alpha)
     unshrunk = _UNSHRUNK if len(space.kept_) == MOST_DIRECTIONS else 1
     return Gallery(
@@ -123,7 +124,7 @@ def _gallery(rows: Rows, ridges: list[Ridge], space: VoiceSpace, own_score: floa
         intercept=np.array(intercepts),
         degradation=ridges[-1].coef[n_animals:].sum(axis=0).astype(dtype),
         counts=counts,
-        means=(targets / counts).T.astype(dtype) @ rows.values,
+        means=csr_array(targets / counts, dtype=dtype).T @ rows.values,
         own_score=max(own_score, 0.1),
         clip_noise=unshrunk * clip_noise,
         bout_noise=unshrunk * bout_noise,

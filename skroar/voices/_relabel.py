@@ -3,7 +3,7 @@
 import numpy as np
 
 from ._calibration import Calibration
-from ._ridge import discriminant
+from ._ridge import InverseOverlap, discriminant
 from ._rows import Copies
 from ._setup import fit_ridges, lay_out
 from ._space import VoiceSpace, gram_of
@@ -45,8 +45,8 @@ class Relabelling:
         members = np.eye(len(known))[numbers]
         scores = []
         for predictions, overlap in zip(self.predictions, self.overlaps, strict=True):
-            mixing, intercept = discriminant(members.T @ overlap @ members, self.counts @ members)
-            scores.append(predictions @ members @ mixing + intercept)
+            inverse = InverseOverlap.of(members.T @ overlap @ members)
+            scores.append(sum(discriminant(predictions @ members, inverse, self.counts @ members)))
         remoteness = np.ones(len(self.degradation))  # which scales all of a clip's scores alike
         blend = self.calibration.scores(np.array(scores), self.degradation, remoteness)
         return known[blend.argmax(axis=1)]

@@ -3,12 +3,14 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._checks import as_weights, check_positive
+from ._ridge import is_dual
 from ._rows import Rows, make_rows
 
 DTYPES = [np.float64, np.float32]
@@ -87,12 +89,14 @@ class VoiceSpace(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     def fit_directions(self, rows: Rows, gram: np.ndarray) -> Self:
         """Learn the directions of most scatter within animals, given `gram_of` the rows."""
         values = rows.values
-        means = (rows.targets / np.linalg.norm(rows.targets, axis=0)).astype(values.dtype)
-        if len(values) <= values.shape[1]:
-            within = gram - means @ (means.T @ gram)
-            scatter, mixes = _leading(within - within @ means @ means.T)
-            mixes -= means @ (means.T @ mixes)
-            self.components_ = (mixes / np.sqrt(scatter)).T @ values
+        means = csr_array(rows.targets / np.linalg.norm(rows.targets, axis=0), dtype=values.dtype)
+        if is_dual(values):
+
+            def centred(mixes: np.ndarray) -> np.ndarray:
+                return mixes - means @ (means.T @ mixes)
+
+            scatter, mixes = _leading(centred(centred(gram).T))
+            self.components_ = (centred(mixes) / np.sqrt(scatter)).T @ values
         else:
             centres = means.T @ values
             scatter, directions = _leading(gram - centres.T @ centres)
@@ -130,8 +134,8 @@ class VoiceSpace(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
 
 def gram_of(values: np.ndarray) -> np.ndarray:
-    """Return the smaller of a matrix's two Gram matrices."""
-    return values @ values.T if len(values) <= values.shape[1] else values.T @ values
+    """Return the products of a matrix's rows or, if those are far more, of its columns."""
+    return values @ values.T if is_dual(values) else values.T @ values
 
 
 def _leading(square: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

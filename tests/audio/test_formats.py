@@ -172,3 +172,11 @@ def test_damage_gives_samples_or_an_audio_error(recording, at, junk, keep):
         assert load_clip(damaged).n_samples == read_header(damaged).frames
     except AudioError as error:
         assert "damaged." in str(error)
+
+
+def test_a_tag_that_is_not_unicode_does_no_harm(tmp_path):
+    path = encode(tmp_path / "a.m4a", "aac")
+    clean = load_clip(path)
+    assert b"SoundHandler" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"SoundHandler", b"S\xf8undH\xe4ndler"))
+    assert load_clip(path) == clean
