@@ -112,12 +112,18 @@ def _index_stream(name: str, container: Any, stream: Any) -> _Index:
     lengths = np.rint(np.array(ticks) * per_tick).astype(int)
     if codec == "aac":  # phones' time stamps jitter, but their packets are all of one length
         lengths[:-1] = sample.samples
-        lengths[-1] = min(lengths[-1] or sample.samples, sample.samples)
+        lengths[-1] = min(lengths[-1] or sample.samples, sample.samples - _padding(closing))
     delay = max(0, -round((opening.pts or 0) * per_tick))
     firsts = np.cumsum(lengths) - lengths - delay
     frames = int(firsts[-1] + (lengths[-1] if ends_whole else 0))
     header = Header(sample.sample_rate, max(frames, 0), sample.layout.nb_channels)
     return _Index(header, codec, setup, np.array(starts), np.array(sizes), firsts)
+
+
+def _padding(packet: Any) -> int:
+    """Return how many of a last packet's samples the encoder added to fill it."""
+    skips = packet.get_sidedata("skip_samples")
+    return int.from_bytes(bytes(skips)[4:8], "little") if skips else 0
 
 
 def _decodes(name: str, codec: str, setup: bytes | None, packet: Any) -> bool:

@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from .._checks import check_positive
 from ..audio import Clip, Clips, as_clips
-from ..networks import CDBN, FrozenNetwork, pick_device, seeded
+from ..networks import CDBN, FrozenNetwork, pick_device, place, running_on, seeded
 from ..representations import MelSpectrogram, top_decibels
 from ._layers import LayerFeatures, standardise, time_averages
 
@@ -113,14 +113,14 @@ class CDBNFeatures(LayerFeatures):
         ).fit(clips)
         self.settings_ = CDBNSettings()
         device = pick_device(self.device)
-        network = self._blank_network().to(device)
-        with seeded(self.random_state, device):
+        network = place(self._blank_network(), device)
+        with seeded(self.random_state, device), running_on(device):
             chosen = torch.randperm(len(clips))[:_MOST_CLIPS].tolist()
             crops, width = [], self.settings_.n_frames
             for image in self._images(Clips([clips.sources[i] for i in chosen])):
                 start = int(torch.randint(image.shape[-1] - width + 1, ()))
                 crops.append(image[..., start : start + width].clone())
-            network.learn(torch.cat(crops).to(device), self.n_epochs, self.learning_rate)
+            network.learn(place(torch.cat(crops), device), self.n_epochs, self.learning_rate)
         if not all(buffer.isfinite().all() for buffer in network.buffers()):
             raise ValueError(f"Training diverged: lower learning_rate from {self.learning_rate}.")
         self.network_, self.n_maps_ = network.cpu(), self.n_maps
@@ -139,7 +139,8 @@ class CDBNFeatures(LayerFeatures):
         check_is_fitted(self)
         network = FrozenNetwork(self.network_, self.device)
         images = (image.to(network.device) for image in self._images(self._inputs(X)))
-        sums = sum(network.placed().measure(image).cpu().numpy() for image in images)
+        with running_on(network.device):
+            sums = sum(network.placed().measure(image).cpu().numpy() for image in images)
         error, baseline, activity, count = np.transpose(sums)
         layers = pd.RangeIndex(1, len(error) + 1, name="layer")
         return pd.DataFrame({"error": error / baseline, "activity": activity / count}, layers)

@@ -13,7 +13,7 @@ from cachetools import LRUCache, cached
 from torch import nn
 
 from .._files import file_digest
-from ._device import autocast, memory_advice, pick_device, pick_dtype, present_device
+from ._device import autocast, pick_device, pick_dtype, place, present_device, running_on
 
 # What has been worked out from each module: its digest, and its copy for each device.
 _derived: WeakKeyDictionary[nn.Module, dict[Hashable, Any]] = WeakKeyDictionary()
@@ -49,10 +49,10 @@ class FrozenNetwork:
 
     def __call__(self, batch: torch.Tensor) -> Any:
         """Return the module's output, which stays on the device."""
-        with memory_advice():
+        with running_on(self.device, self.precision):
             placed = self.placed()
             with torch.inference_mode(), autocast(self.device, self.precision):
-                return placed(batch.to(self.device))
+                return placed(place(batch, self.device))
 
     def fingerprint(self) -> str:
         """Name the weights and the arithmetic, in the same way in every process."""
@@ -80,4 +80,4 @@ class FrozenNetwork:
 
     def _copy_to_device(self) -> nn.Module:
         module = copy.deepcopy(self.module).eval().requires_grad_(False)
-        return (self.prepare(module) if self.prepare else module).to(self.device)
+        return place(self.prepare(module) if self.prepare else module, self.device)

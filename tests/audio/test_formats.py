@@ -22,7 +22,7 @@ def encode(path, codec, samples=SOUND, rate=RATE, bit_rate=None, **options):
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, rate=rate, layout="mono")
         if bit_rate:
-            stream.bit_rate = bit_rate
+            stream.codec_context.bit_rate = bit_rate
         frame = av.AudioFrame.from_ndarray(samples[None], format="fltp", layout="mono")
         frame.sample_rate, frame.pts = rate, 0
         for packet in [*stream.encode(frame), *stream.encode(None)]:
@@ -75,7 +75,7 @@ def test_a_file_is_read_whole_as_ffmpeg_reads_it(recording):
     path, samples = recording
     expected = by_ffmpeg(path)
     assert len(SOUND) <= len(samples) == read_header(path).frames
-    assert 0 <= len(expected) - len(samples) < 1024  # FFmpeg keeps AAC's padding
+    assert 0 <= len(expected) - len(samples) < 1024  # FFmpeg may keep AAC's padding
     np.testing.assert_allclose(samples, expected[: len(samples)], atol=1e-4)
 
 
