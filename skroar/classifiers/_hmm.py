@@ -10,8 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from .._checks import as_matrices, check_positive
-
-_LEAST_VARIANCE = 1e-2  # of standardised frames
+from ._markov import fit_markov, log_likelihoods
 
 
 class HMMClassifier(ClassifierMixin, BaseEstimator):
@@ -57,7 +56,12 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         self.mean_, self.scale_ = frames.mean(axis=1), frames.std(axis=1)
         self.scale_[self.scale_ == 0] = 1
         calls = self._standardise(matrices)
-        fitted = [self._fit_one([calls[i] for i in np.flatnonzero(y == c)]) for c in self.classes_]
+        fitted = [
+            fit_markov(
+                [calls[i] for i in np.flatnonzero(y == animal)], self.n_states, self.max_iter
+            )
+            for animal in self.classes_
+        ]
         self.models_, self.n_iter_ = [m for m, _ in fitted], max(n for _, n in fitted)
         return self
 
@@ -65,8 +69,8 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         """Return the softmax of each model's log-likelihood for each frame."""
         check_is_fitted(self)
         calls = self._standardise(as_matrices(X))
-        models = [self._build(arrays) for arrays in self.models_]
-        return softmax([[model.score(call) / len(call) for model in models] for call in calls], 1)
+        totals = np.column_stack([log_likelihoods(model, calls) for model in self.models_])
+        return softmax(totals / [[len(call)] for call in calls], axis=1)
 
     def predict(self, X: Any) -> np.ndarray:
         """Return each clip's likeliest animal."""
@@ -77,49 +81,6 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         if any(len(matrix) != len(self.mean_) for matrix in matrices):
             raise ValueError(f"Every matrix must have {len(self.mean_)} rows, as in fit.")
         return [(matrix.T - self.mean_) / self.scale_ for matrix in matrices]
-
-    def _fit_one(self, calls: list[np.ndarray]) -> tuple[dict[str, np.ndarray], int]:
-        frames, n = np.vstack(calls), self.n_states
-        states = np.concatenate([np.arange(len(call)) * n // len(call) for call in calls])
-        parts = [frames[states == s] if s in states else frames for s in range(n)]
-        onward = 8 * np.eye(n) + np.eye(n, k=1) + 0.01
-        model = self._build(
-            {
-                "startprob_": np.full(n, 1 / n),
-                "transmat_": onward / onward.sum(axis=1, keepdims=True),
-                "means_": np.array([part.mean(axis=0) for part in parts]),
-                "covars_": np.array([part.var(axis=0) for part in parts]) + _LEAST_VARIANCE,
-            }
-        )
-        # A round at a time, because priors let the likelihood dip, which hmmlearn would log.
-        lengths, last, rounds = [len(call) for call in calls], -np.inf, 0
-        while rounds < self.max_iter:
-            model.monitor_.history.clear()
-            likelihood = model.fit(frames, lengths).monitor_.history[-1] / len(frames)
-            rounds += 1
-            if likelihood - last < 1e-3:
-                break
-            last = likelihood
-        arrays = {name: getattr(model, name) for name in ("startprob_", "transmat_", "means_")}
-        return arrays | {"covars_": np.diagonal(model.covars_, axis1=1, axis2=2).copy()}, rounds
-
-    def _build(self, arrays: dict[str, np.ndarray]) -> Any:
-        from hmmlearn.hmm import GaussianHMM
-
-        # The priors keep a state or a transition that no call uses from becoming 0 / 0.
-        model = GaussianHMM(
-            len(arrays["means_"]),
-            n_iter=1,
-            init_params="",
-            startprob_prior=1.1,
-            transmat_prior=1.01,
-            means_weight=1e-3,
-            covars_prior=_LEAST_VARIANCE,
-            covars_weight=2,
-        )
-        for name, array in arrays.items():
-            setattr(model, name, array)
-        return model
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

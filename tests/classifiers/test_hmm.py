@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.special import logsumexp, softmax
 from scipy.stats import norm
 
 from skroar.classifiers import HMMClassifier
+from skroar.classifiers._markov import fit_markov, log_likelihoods
 
 
 def contours(seed):
@@ -14,10 +17,10 @@ def contours(seed):
     return [150 + 50 * s + rng.normal(0, 2, len(s)) for s in shapes], ["falls", "rises"] * 6
 
 
-def test_order_in_time_tells_animals_apart_as_the_forward_algorithm_says(caplog):
+def test_order_in_time_tells_animals_apart_as_the_forward_algorithm_says():
     model = HMMClassifier(3).fit(*contours(0))
     X, y = contours(1)
-    assert model.predict(X).tolist() == y and not caplog.records
+    assert model.predict(X).tolist() == y
 
     def forward(hmm, frames):
         emit = norm.logpdf(frames[:, None], hmm["means_"].T, np.sqrt(hmm["covars_"].T))
@@ -28,6 +31,24 @@ def test_order_in_time_tells_animals_apart_as_the_forward_algorithm_says(caplog)
 
     expected = softmax([forward(hmm, (X[0] - model.mean_) / model.scale_) for hmm in model.models_])
     assert model.predict_proba(X[:1])[0] == pytest.approx(expected, abs=1e-5)
+
+
+@given(st.lists(st.integers(1, 30), min_size=1, max_size=4), st.integers(1, 4), st.integers(1, 3))
+def test_a_round_of_fitting_is_hmmlearns(lengths, n_states, n_features):
+    hmm = pytest.importorskip("hmmlearn.hmm")
+    rng = np.random.default_rng(0)
+    calls = [rng.normal(size=(n, n_features)).cumsum(axis=0) for n in lengths]
+    priors = {"startprob_prior": 1.1, "transmat_prior": 1.01, "covars_prior": 0.01}
+    theirs = hmm.GaussianHMM(
+        n_states, n_iter=1, init_params="", means_weight=1e-3, covars_weight=2, **priors
+    )
+    for name, start in fit_markov(calls, n_states, max_iter=0)[0].items():
+        setattr(theirs, name, start)
+    theirs.fit(np.vstack(calls), lengths)
+    ours = fit_markov(calls, n_states, max_iter=1)[0]
+    np.testing.assert_allclose(ours["transmat_"], theirs.transmat_)
+    far = [*calls, 100 * calls[0]]
+    np.testing.assert_allclose(log_likelihoods(ours, far), [theirs.score(call) for call in far])
 
 
 def test_constant_and_one_frame_calls_give_finite_scores():
