@@ -19,7 +19,7 @@ def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     """Raise ``ValueError`` unless ``value`` is one of ``choices``."""
     if value not in list(choices):
         allowed = ", ".join(map(repr, choices))
-        raise ValueError(f"{name} must be one of {allowed}; got {value!r}.")
+        raise ValueError(name + f" must be one of {allowed}; got {value!r}.")
 
 
 def check_positive(name: str, value: Any, *, whole: bool = False, optional: bool = False) -> None:
@@ -28,7 +28,7 @@ def check_positive(name: str, value: Any, *, whole: bool = False, optional: bool
         return
     if not (isinstance(value, Integral if whole else Real) and 0 < float(value) < math.inf):
         kind = "a whole number" if whole else "a number"
-        raise ValueError(f"{name} must be {kind} above 0; got {value!r}.")
+        raise ValueError(name + f" must be {kind} above 0; got {value!r}.")
 
 
 def estimator_has(method: str) -> Callable[[Any], bool]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pooch
 
+from . import __version__
 from ._files import atomic_write
 
 
@@ -25,13 +26,15 @@ def fetch(url: str, checksum: str) -> Path:
     """
     path = local_path(url)
     if path.exists():
-        check_hash(path, checksum)
+        check_hash(path, checksum)  # and never replace it: the user's own file may have this name
         return path
-    path.parent.mkdir(parents=True, exist_ok=True)
+    download = pooch.HTTPDownloader(timeout=60, headers={"User-Agent": f"skroar/{__version__}"})
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(path) as partial:
-            pooch.HTTPDownloader(timeout=60)(url, str(partial), None)
-            check_hash(partial, checksum)
+            download(url, str(partial), None)
+            if not has_hash(partial, checksum):
+                raise OSError("what arrived is not the published file")
     except OSError as error:
         raise OSError(
             f"Could not download {path.name} from {url} ({error}). Download it on another "
@@ -40,11 +43,16 @@ def fetch(url: str, checksum: str) -> Path:
     return path
 
 
+def has_hash(path: Path, checksum: str) -> bool:
+    """Tell whether the file has this checksum."""
+    algorithm, expected = checksum.split(":")
+    return bool(pooch.file_hash(str(path), algorithm).startswith(expected))
+
+
 def check_hash(path: Path, checksum: str) -> None:
     """Raise ``OSError`` unless the file has this checksum."""
-    algorithm, expected = checksum.split(":")
-    if not pooch.file_hash(str(path), algorithm).startswith(expected):
+    if not has_hash(path, checksum):
         raise OSError(
-            f"{path} is damaged or is not the published file: its {algorithm} hash should be "
-            f"{expected}. Delete it and try again."
+            f"{path.resolve()} is damaged or is not the published file, whose hash is {checksum}. "
+            "Delete it and try again."
         )

@@ -32,9 +32,37 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
         yield partial
         with partial.open("r+b") as file:
             os.fsync(file.fileno())
-        partial.replace(target)
+        with _naming(path):
+            partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def check_writable(path: Path) -> None:
+    """Raise ``OSError`` if the file is locked, as Excel's are, or its folder is read-only."""
+    with _naming(path):
+        if path.exists():
+            path.open("r+b").close()
+        else:
+            path.resolve().touch()
+            path.resolve().unlink()
+
+
+@contextmanager
+def _naming(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError as error:
+        raise PermissionError(
+            f"Can't write {path}: another program has it open, or it or its folder is read-only."
+        ) from error
+
+
+def write_text(path: str | os.PathLike[str], text: str, encoding: str = "utf-8") -> None:
+    """Write text whole or not at all, with the same bytes on every system."""
+    with atomic_write(path) as partial:
+        # A file's name may hold bytes that are not text, which must not cost the results.
+        partial.write_bytes(text.encode(encoding, "backslashreplace"))
 
 
 def _remove_abandoned(target: Path) -> None:

@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ._messages import Message, option
+
 BOUT_GAP = 60.0  # seconds; the default longest silence within a bout
 HOUR = 3600.0  # seconds
+AS_STAMPS = "write them as 2024-03-31 23:58:00, in a 'time' column"  # advice
 _NOON = 12  # neither a night nor a dawn chorus runs through it
 _SESSION_GAP = 6 * HOUR  # calls that are closer should not be parted by noon
 
@@ -31,8 +34,9 @@ def as_times(values: Any) -> pd.DatetimeIndex | None:
     if long_numbers and series.value_counts().median() == 1:
         raise ValueError(
             f"The groups are long numbers that seldom repeat ({series.iloc[0]}), so as ids they "
-            "keep few calls together. If they are time stamps, convert them, as with "
-            "pandas.to_datetime(groups, unit='s'). If they are ids, give them as text."
+            "keep few calls together. If they are time stamps, "
+            + Message("convert them, as with pandas.to_datetime(groups, unit='s')", AS_STAMPS)
+            + ". If they are ids, give them as text."
         )
     if kind == "string":
         series = series.str.strip().str.replace(_COMPACT, r"\1-\2-\3 \4:\5:\6", regex=True)
@@ -44,7 +48,8 @@ def as_times(values: Any) -> pd.DatetimeIndex | None:
     except ValueError as error:
         raise ValueError(
             f"The groups look like time stamps ({series.iloc[0]!r}) but are not all written as "
-            "2024-03-31 23:58:00. Convert them with pandas.to_datetime, giving their format."
+            "2024-03-31 23:58:00."
+            + Message(" Convert them with pandas.to_datetime, giving their format.", "")
         ) from error
     return pd.DatetimeIndex(times).tz_localize(None)
 
@@ -63,7 +68,7 @@ def days_from_times(times: Any, day_start: float | datetime.time | None = None) 
         day_start = day_start.hour + day_start.minute / 60
     start = _NOON if day_start is None else day_start
     if not 0 <= start < 24:
-        raise ValueError(f"day_start must be an hour from 0 up to 24; got {day_start!r}.")
+        raise ValueError(option("day_start") + f" must be an hour from 0 up to 24; got {start!r}.")
     clock = pd.DatetimeIndex(times).tz_localize(None)
     return np.asarray((clock - pd.Timedelta(hours=start)).strftime("%Y-%m-%d"), dtype=object)
 

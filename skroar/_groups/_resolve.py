@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_consistent_length
 
+from .._messages import Message
 from .._times import BOUT_GAP, as_times, bouts_from_times, days_to_hold_out, is_dates
 from ._bouts import find_bouts
 from ._codes import check_filled, column, encode, join, number
@@ -112,13 +113,18 @@ def require_groups(X: Any, y: Any, groups: Any, estimator: Any) -> np.ndarray:
     """Do as `find_groups`, for an estimator that can't work without bouts or days."""
     found = _inner_groups(X, y, groups, estimator)
     if found is None:
-        raise ValueError(
+        python = (
             f"{type(estimator).__name__} holds out whole bouts, so it must know which clips belong "
             "together. Give X a 'bout' or 'day' column, or a 'time' column of time stamps (a "
             "pipeline's later steps see these only in a skroar.pipeline.GroupedPipeline), or call "
             "fit(X, y, groups=...). In cross_validate, call "
             "sklearn.set_config(enable_metadata_routing=True) and pass params={'groups': ...}."
         )
+        command = (
+            "A threshold for strangers is set on held-out bouts, so the calls need a 'bout', "
+            "'day' or 'time' column."
+        )
+        raise ValueError(Message(python, command))
     return found
 
 

@@ -1,12 +1,15 @@
 """The command's arguments. Only the standard library is imported, so that help is quick."""
 
 import argparse
+import glob
 import importlib
+import os
 import pkgutil
-import re
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from .. import __version__
+from .._messages import option
 from . import commands
 
 # The options of load_calls, each of which is a flag of the same name.
@@ -16,7 +19,7 @@ LOADING: dict[str, dict[str, Any]] = {
         "action": "append",
         "help": "as in label=Lion; repeatable",
     },
-    "pattern": {"help": "take columns from paths, as in '{label}/{day}/{bout}_*.wav'"},
+    "pattern": {"help": 'take columns from paths, as in "{label}/{day}/{bout}_*.wav"'},
     "audio": {"metavar": "PATH", "help": "where the recordings are, if not beside the table"},
     "band": {"action": "store_true", "help": "keep only the frequencies in each selection's box"},
     "time_zone": {"metavar": "ZONE", "help": "the local zone, as in Africa/Harare"},
@@ -32,6 +35,7 @@ LOADING: dict[str, dict[str, Any]] = {
     },
     "on_error": {"choices": ["raise", "skip"], "help": "stop at bad rows (default), or skip them"},
 }
+OF_RECORDINGS = ("pattern", "time_zone", "day_start")  # those that list_recordings has too
 CALLS = "a CSV, TSV or xlsx table, marks from Raven, Audacity, Praat and the like, or a folder"
 
 
@@ -49,30 +53,30 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def add_reading(parser: argparse.ArgumentParser) -> None:
+def add_reading(parser: argparse.ArgumentParser, names: Iterable[str] = LOADING) -> None:
     """Give a command the flags that say how to read its calls."""
     group = parser.add_argument_group("reading the calls")
-    for name, options in LOADING.items():
-        group.add_argument(_flag(name), default=argparse.SUPPRESS, **options)
+    for name in names:
+        group.add_argument(option(name).command, default=argparse.SUPPRESS, **LOADING[name])
 
 
-def as_flags(message: str) -> str:
-    """Rewrite a message's mentions of Python options as the command's flags."""
-    message = re.sub(r"columns=\{(.*?)\}", _as_column_flags, message)
-    message = re.sub(r"allow_labels=\[(.*?['\"])\]", r"--allow-labels \1", message)
-    message = message.replace(", listed in calls.attrs['skipped']", "").replace(
-        "band=True", "--band"
-    )
-    message = message.replace("labelled=False loads", "skroar identify takes")
-    return re.sub(
-        rf"(?<![\w/\\-])({'|'.join(LOADING)})=(?=['\".])", lambda m: _flag(m[1]) + " ", message
-    )
+def whole_number(least: int) -> Callable[[str], int]:
+    """Return the ``type`` of a flag that takes a whole number of at least ``least``."""
+
+    def read(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise argparse.ArgumentTypeError(f"must be a whole number, {least} or more; got {text}")
+        return int(text)
+
+    return read
 
 
-def _as_column_flags(option: re.Match[str]) -> str:
-    pairs = re.findall(r"""'(\w+)': ('[^']*'|"[^"]*"|[\w.]+)""", option[1])
-    return " ".join(f"--columns {name}={header}" for name, header in pairs)
+class Sources(argparse.Action):
+    """Take paths, and expand wildcards such as ``*.wav``, which Windows' shells leave alone."""
 
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    def __call__(self, parser: Any, namespace: Any, values: Any, flag: Any = None) -> None:
+        paths = []
+        for text in values:
+            matches = [] if os.path.lexists(text) else glob.glob(text.replace("[", "[[]"))  # noqa: PTH207
+            paths += sorted(matches) or [text]
+        setattr(namespace, self.dest, paths)

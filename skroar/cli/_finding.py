@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from ._arguments import whole_number
 from ._shared import flags
 
 
@@ -16,7 +17,13 @@ def add_finding(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--threshold", type=float, metavar="SCORE", help="the least for a found call, from 0 to 1"
     )
-    parser.add_argument("--jobs", type=int, metavar="N", help="recordings to search at once")
+    parser.add_argument(
+        "--jobs", type=_jobs, metavar="N", help="recordings to search at once; -1 for every core"
+    )
+
+
+def _jobs(text: str) -> int:
+    return -1 if text == "-1" else whole_number(1)(text)
 
 
 def require_detector(model: Any, args: Namespace) -> Any:

@@ -1,6 +1,5 @@
 """What the commands share. Only the standard library is imported, so that help is quick."""
 
-import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,9 +23,8 @@ def read_calls(
         pairs = (text.partition("=") for text in options["columns"])
         options["columns"] = {k: None if v in ("", "None") else v for k, _, v in pairs}
     calls = load_calls(source, labelled=labelled, **options)
-    for row in calls.attrs["skipped"][1:]:  # the warning gave the first
-        print(f"  Also skipped: {row}", file=sys.stderr)
-    if calls.empty and (labelled or len(args.calls) == 1):
+    is_one_of_several = isinstance(args.calls, list) and len(args.calls) > 1
+    if calls.empty and not is_one_of_several:
         raise ValueError(f"{source} lists no calls.")
     return calls
 
@@ -46,14 +44,18 @@ def print_animals(calls: "pd.DataFrame") -> None:
 
 def check_output(path: Path | None, args: Namespace, suffixes: tuple[str, ...] = ()) -> None:
     """Refuse an output file before the work, not after it."""
+    from .._files import check_writable
+
     if path is None:
         return
     if path.is_dir() or not path.resolve().parent.is_dir():
         raise OSError(f"Can't write {path}: give a file's name, in a folder that exists.")
     if suffixes and path.suffix.lower() not in suffixes:
-        raise ValueError(f"The name must end in .csv, or in .txt for a Raven table; got {path}.")
+        raven = ", or in .txt for a Raven table" if ".txt" in suffixes else ""
+        raise ValueError(f"The name must end in .csv{raven}; got {path}.")
     outputs = [other.resolve() for other in vars(args).values() if isinstance(other, Path)]
     if outputs.count(path.resolve()) > 1:
         raise ValueError(f"{path} is named for two outputs.")
     if path.exists() and not args.overwrite:
         raise FileExistsError(f"{path} exists already. Choose another name, or add --overwrite.")
+    check_writable(path)

@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._groups import digests_of
 from .._groups._codes import join
+from .._messages import Message
 from .._progress import progress
 from .._upstream import Front
 from ..audio import AudioInputMixin, Clips, as_clips
@@ -205,10 +206,11 @@ def _learn(identifier: Any, clips: Clips) -> tuple[list[Any], VoiceSpace]:
     if not _is_fitted(identifier):
         identifier = make_identifier() if identifier is None else clone(identifier)
     if (parts := find_ridge(identifier)) is None or not parts.steps:
-        raise ValueError(
+        python = (
             "identifier must be a pipeline from audio to a RidgeDiscriminant, such as "
             f"make_identifier(); a {type(identifier).__name__} has no voice space to count in."
         )
+        raise ValueError(Message(python, "--model has no voice space. Use one from skroar train."))
     if _is_fitted(identifier):
         parts.ridge._check_voice_space()
         return parts.steps, parts.ridge.space_

@@ -5,6 +5,7 @@ import warnings
 from collections import defaultdict
 
 from .._checks import NOBODY
+from .._messages import Message, example, for_command
 from ..audio import MAX_DURATION, AudioError, Decoder, check_stretch, open_audio
 from ._rows import Row
 from ._values import as_name
@@ -43,7 +44,10 @@ def _check_call(row: Row, audio: Decoder) -> None:
     if row.lone_duration is not None and length > 1.25 * row.lone_duration + 0.5:
         row.faults.append(
             f"it gives a duration of {row.lone_duration:g} s in a file of {length:g} s, and no "
-            f"start. {row.advice}. If each file is one call, give columns={{'duration': None}}"
+            "start. "
+            + row.advice
+            + ". If each file is one call, give "
+            + example("columns", {"duration": None})
         )
     if not row.faults or None not in (start, end):
         try:
@@ -69,7 +73,7 @@ def check_repeats(rows: list[Row]) -> None:
             for row in (first, *others):
                 row.faults.append(
                     f"it is one of {len(others) + 1} rows that name the whole of {row.path}. "
-                    f"{row.advice}"
+                    + row.advice
                 )
 
 
@@ -99,14 +103,15 @@ def report(rows: list[Row], doubts: list[str], on_error: str) -> list[str]:
     count = f"{len(bad)} of {len(rows)} rows and files"
     if doubts or (bad and (on_error == "raise" or len(bad) == len(rows))):
         lines = doubts + ([f"{count} can't be used:"] if len(bad) > 1 else [])
-        lines += [f"  {line}" if len(bad) > 1 else line for line in bad[:_MOST_FAULTS]]
+        lines += ["  " + line if len(bad) > 1 else line for line in bad[:_MOST_FAULTS]]
         lines += [f"  ... and {len(bad) - _MOST_FAULTS} more."] * (len(bad) > _MOST_FAULTS)
         if on_error == "raise" and 0 < len(bad) < len(rows):
-            lines.append("Correct what is listed, or leave it out with on_error='skip'.")
-        raise ValueError("\n".join(lines))
+            lines.append(
+                "Correct what is listed, or leave it out with " + example("on_error", "skip") + "."
+            )
+        raise ValueError(Message("\n").join(lines))
     if bad:
-        warnings.warn(
-            f"Skipped {count}, listed in calls.attrs['skipped']. The first is {bad[0]}",
-            stacklevel=3,
-        )
+        python = f", listed in calls.attrs['skipped']. The first is {bad[0]}"
+        command = "\n  ".join([":", *map(for_command, bad)])
+        warnings.warn(f"Skipped {count}" + Message(python, command), stacklevel=3)
     return bad

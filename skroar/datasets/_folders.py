@@ -11,6 +11,7 @@ from ._labels import label_by_folder
 from ._recordings import Recordings, is_audio, walk
 from ._rows import Row
 
+_KINDS = mimetypes.MimeTypes()  # Python's own list, and not the one that this machine keeps
 _BACKUP = re.compile(r"(?:\.(?:bak|old|orig|tmp)|~)$", re.IGNORECASE)
 _STARTS = re.compile(r'(?:start|onset|begin)\w*["=:> ]+\d+\.\d', re.IGNORECASE)
 _TWO_NUMBERS = re.compile(r"(?:^|[\t,;])\W*\d[\d.,:]*[\s,;|\"]+\d", re.MULTILINE)
@@ -93,7 +94,7 @@ def _may_hold_marks(path: Path, options: Options) -> bool:
     """Tell marks under an unusual suffix from the pictures and metadata beside a recording."""
     if path.suffix.lower() in (".json", ".xml", ".yaml", ".yml"):
         return len(_STARTS.findall(_head(path))) > 1
-    kind = mimetypes.guess_type(path.name)[0] or "text"
+    kind = _KINDS.guess_type(path.name)[0] or "text"
     return kind.startswith("text") and holds_marks(path, options, names_files=False)
 
 

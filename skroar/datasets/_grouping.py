@@ -9,10 +9,13 @@ import numpy as np
 import pandas as pd
 
 from .._groups import column, resolve_groups
+from .._messages import example
 from .._times import bouts_from_times, days_from_times
 from ._recorders import read_clock
 from ._rows import Row
 from ._values import as_text_column
+
+_GIVE_ZONE = "Give the local zone, as in " + example("time_zone", "Africa/Harare")
 
 
 def time_by_recordings(rows: list[Row]) -> None:
@@ -31,7 +34,7 @@ def find_mixed_clocks(rows: list[Row]) -> list[str]:
         return []
     return [
         f"{places[True]} is timed in UTC or another stated zone, as AudioMoth's files are, and "
-        f"{places[False]} in local time. Give the local zone, as in time_zone='Africa/Harare'."
+        f"{places[False]} in local time. " + _GIVE_ZONE + "."
     ]
 
 
@@ -59,8 +62,7 @@ def add_times(
         if not days.equals(_days(common, day_start)):
             warnings.warn(
                 "The recordings state different time zones, and each call's day follows its own "
-                "clock. Give the local zone, as in time_zone='Africa/Harare', to put simultaneous "
-                "calls in one day.",
+                "clock. " + _GIVE_ZONE + ", to put simultaneous calls in one day.",
                 stacklevel=3,
             )
         calls["day"] = days.fillna(calls["date"]) if "date" in calls else days

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from .._checks import NOBODY
+from .._messages import Message, example
 from ._rows import Row
 from ._values import MONTH, as_name, trim
 
@@ -35,7 +36,7 @@ def check_label(row: Row, labelled: bool, allowed: Collection[str]) -> None:
         if labelled and ("label" in row.texts or not row.faults):
             row.faults.append(
                 f"its label is {repr(label) if label else 'blank'}, and each call to learn from "
-                "must name its animal (labelled=False loads calls to identify)"
+                "must name its animal" + Message(" (labelled=False loads calls to identify)", "")
             )
         elif label:
             row.texts["label"] = ""
@@ -43,7 +44,7 @@ def check_label(row: Row, labelled: bool, allowed: Collection[str]) -> None:
         if labelled:
             row.faults.append(
                 f"its label is {label!r}, which doesn't name one animal for certain. If it does, "
-                f"give allow_labels=[{label!r}]"
+                "give " + example("allow_labels", [label])
             )
         else:
             row.texts.setdefault("original_label", row.label)
@@ -58,12 +59,12 @@ def label_by_folder(rows: list[Row], root: Path) -> None:
     if levels and not _first_level_names_animals(levels):
         choices = (
             f"{', '.join(names[:3] + ['...'] * (len(names) > 3))}: give "
-            f"pattern='{'*/' * i}{{label}}/**/*'"
+            + example("pattern", "*/" * i + "{label}/**/*")
             for i, names in enumerate(levels)
         )
         raise ValueError(
             f"It is not clear which folders in {root} are named for animals. If they are "
-            + ". If they are ".join(choices)
+            + Message(". If they are ").join(choices)
             + "."
         )
     for row, parts in zip(rows, folders, strict=True):
@@ -71,8 +72,8 @@ def label_by_folder(rows: list[Row], root: Path) -> None:
             row.texts["label"] = trim(parts[0])
         else:
             row.faults.append(
-                "it has no label. Put it in a folder named for its animal, or give a pattern "
-                "such as '{label}_*'"
+                "it has no label. Put it in a folder named for its animal, or give a pattern, "
+                "as in " + example("pattern", "{label}_*")
             )
 
 

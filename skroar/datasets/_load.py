@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from .._checks import check_choice, check_positive
+from .._messages import Message, option
 from .._times import BOUT_GAP
 from ._faults import check_audio, check_repeats, find_near_twins, report
 from ._folders import read_file, read_folder
@@ -120,13 +121,15 @@ def load_calls(
     """
     check_choice("on_error", on_error, ("raise", "skip"))
     check_choice("date_order", date_order, (None, "dmy", "mdy"))
-    check_positive("max_gap", max_gap)
+    check_positive(option("max_gap"), max_gap)
     for name in columns or {}:
-        check_choice("Each key of columns", name, MEANINGS)
+        check_choice(Message("Each key of columns", "Each NAME in --columns"), name, MEANINGS)
     try:
         codecs.lookup(encoding or "utf-8")
     except LookupError:
-        raise ValueError(f"encoding must read like 'cp1252'; got {encoding!r}.") from None
+        raise ValueError(
+            option("encoding") + f" must read like 'cp1252'; got {encoding!r}."
+        ) from None
     zone = None if time_zone is None else as_zone(time_zone)
     names = None if pattern is None else NamePattern(pattern)
     path = locate(source)
@@ -190,7 +193,10 @@ def locate(source: str | os.PathLike[str]) -> Path:
 def _use_boxes(rows: list[Row]) -> None:
     boxed = [row.measures for row in rows if {"box_low", "box_high"} & row.measures.keys()]
     if not boxed and any(not row.faults for row in rows):
-        raise ValueError("band=True needs selections with frequencies, and these have none.")
+        raise ValueError(
+            Message("band=True", "--band")
+            + " needs selections with frequencies, and these have none."
+        )
     for measures in boxed:
         measures.update(low=measures.get("box_low"), high=measures.get("box_high"))
 

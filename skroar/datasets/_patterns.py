@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from .._messages import option
 from ._rows import MEASURES, Row
 from ._values import trim
 
@@ -13,9 +14,9 @@ class NamePattern:
     def __init__(self, template: str) -> None:
         self.template = template
         self.fields = re.findall(r"\{(\w+)\}", template)
-        advice = f"pattern must read like '{{label}}/{{day}}_*.wav'; got {template!r}"
+        advice = option("pattern") + f" must read like '{{label}}/{{day}}_*.wav'; got {template!r}"
         if not self.fields or {"path", *MEASURES} & {*self.fields}:
-            raise ValueError(f"{advice}. It can't set path, start, end, channel or a band.")
+            raise ValueError(advice + ". It can't set path, start, end, channel or a band.")
         pieces = []
         for piece in re.split(r"(\{\w+\}|\*\*/|\*)", template.replace("\\", "/")):
             if piece.startswith("{") and piece[1:-1] in self.fields:
@@ -26,7 +27,7 @@ class NamePattern:
         try:
             self._regex = re.compile(rf"(?:^|/){''.join(pieces)}(?:\.\w+)?$", re.IGNORECASE)
         except re.error as error:
-            raise ValueError(f"{advice}: {error.msg}.") from None
+            raise ValueError(advice + f": {error.msg}.") from None
 
     def fill(self, row: Row, folder: Path | None) -> None:
         """Set the row's fields from its path. Only the part below ``folder`` counts."""

@@ -5,9 +5,11 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path, PurePath, PureWindowsPath
 
+from .._messages import example
 from ._rows import Row
 
 _READABLE = "wav wave bwf w64 rf64 flac mp3 ogg oga opus aif aiff aifc au caf m4a aac"
@@ -67,7 +69,7 @@ class Recordings:
             return _only(found)
         raise ValueError(
             f"there is no recording called {table.name.partition('.')[0]!r} beside this table. "
-            "Give the recording, or the folder that holds it, as in audio='card'"
+            "Give the recording, or the folder that holds it, as in " + example("audio", "card")
         )
 
     def find(self, rows: list[Row], table: Path) -> None:
@@ -119,7 +121,9 @@ class Recordings:
             for name in (written, forward):
                 path = os.path.normpath(os.path.join(root, name))  # noqa: PTH118
                 if os.path.isfile(path):  # noqa: PTH113 (unlike pathlib, it accepts any text)
-                    return path
+                    # Windows and macOS open a name in any case, but one file must have one path.
+                    on_disk = self._under([root], PurePath(name).parts)
+                    return str(on_disk[0]) if len(on_disk) == 1 else path
         return None
 
     def _search(self, name: PureWindowsPath, table: Path) -> list[Path]:
@@ -178,8 +182,9 @@ class Recordings:
     @staticmethod
     def _list(folder: Path) -> dict[str, list[Path]]:
         index = defaultdict(list)
-        for path in folder.iterdir() if folder.is_dir() else []:
-            index[_fold(path.name)].append(path)
+        with suppress(OSError):  # it is not a folder, or may not be listed
+            for path in folder.iterdir():
+                index[_fold(path.name)].append(path)
         return index
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from .._messages import Message, for_command
 from ..audio import Stretch
 
 MEASURES = ("start", "end", "channel", "low", "high", "box_low", "box_high")
@@ -48,5 +49,9 @@ class Row:
 
     def describe(self) -> str:
         """Name the place and every fault."""
-        faults = (fault.removeprefix(f"{self.place}: ").rstrip(".") for fault in self.faults)
-        return f"{self.place}: {'; '.join(faults)}."
+        named = f"{self.place}: "
+        faults = (
+            Message(*(text.removeprefix(named).rstrip(".") for text in (fault, for_command(fault))))
+            for fault in self.faults
+        )
+        return named + Message("; ").join(faults) + "."

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from .._files import atomic_write
+from .._files import write_text
 from .._groups import column
 from ..audio import AudioError, read_header
 from ._formats import key_of
@@ -57,7 +57,7 @@ def save_calls(
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     table = pd.DataFrame({"path": [f"{folder}/a.wav"], "prediction": ["007"]})
     ...     save_calls(table, f"{folder}/found.csv")
-    ...     Path(folder, "found.csv").read_text().split()
+    ...     Path(folder, "found.csv").read_text("utf-8").split()
     ['path,prediction', "a.wav,'007"]
     """
     target = Path(path).expanduser()
@@ -73,8 +73,7 @@ def save_calls(
     else:
         text = _as_csv(table, target.parent.resolve())
         encoding = "utf-8" if text.isascii() else "utf-8-sig"  # Excel needs the mark
-    with atomic_write(target) as partial:
-        partial.write_bytes(text.encode(encoding))
+    write_text(target, text, encoding)
 
 
 def _absolute(path: Any) -> str:

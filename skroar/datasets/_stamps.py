@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from dateutil import parser
 
+from .._messages import example, option
 from ._rows import Row
 from ._values import MISSING, MONTH, unescape
 
@@ -32,7 +33,7 @@ def as_zone(name: str) -> tzinfo:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise ValueError(
-            f"time_zone must read like 'Africa/Harare' or 'UTC+2'; got {name!r}."
+            option("time_zone") + f" must read like 'Africa/Harare' or 'UTC+2'; got {name!r}."
         ) from None
 
 
@@ -52,7 +53,11 @@ def read_stamps(rows: list[Row], date_order: str | None) -> list[str]:
     if date_order is None and len(orders) != 1 and doubtful:
         return [
             f"{doubtful} may have the day or the month first, and the other dates don't settle "
-            "it. Give date_order='dmy' or 'mdy', or write dates as 2020-04-03."
+            "it. Give "
+            + example("date_order", "dmy")
+            + " or "
+            + example("date_order", "mdy")
+            + ", or write dates as 2020-04-03."
         ]
     day_first = (date_order or min(orders, default="dmy")) == "dmy"
 

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._checks import as_seed
 from .._downloads import home
+from .._messages import option
 from ..audio import AudioError, Clips, as_clips, read_header
 from ..datasets import list_recordings, time_calls
 from ..features import CNNFeatures
@@ -241,7 +242,7 @@ class CallDetector(BaseEstimator):
     def _check_threshold(self) -> None:
         given = self.threshold
         if given is not None and not (isinstance(given, Real) and 0 <= float(given) <= 1):
-            raise ValueError(f"threshold must be from 0 to 1; got {given!r}.")
+            raise ValueError(option("threshold") + f" must be from 0 to 1; got {given!r}.")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._checks import check_positive
 from .._chunks import in_chunks
+from .._messages import Message
 from ..classifiers import OpenSetClassifier, RidgeDiscriminant, find_ridge
 from ._identify import describe
 
@@ -50,9 +51,12 @@ def embed(model: Any, calls: Any, *, n_dimensions: int = 128) -> pd.DataFrame:
     check_is_fitted(model)
     parts = find_ridge(model.estimator_ if isinstance(model, OpenSetClassifier) else model)
     if parts is None:
-        raise ValueError(
+        python = (
             f"This {type(model).__name__} has no voice space: that takes a model that ends in "
             "RidgeDiscriminant, such as make_identifier() or one from skroar train."
+        )
+        raise ValueError(
+            Message(python, "This model has no voice space. Use one from skroar train.")
         )
     ridge = parts.ridge
     ridge._check_voice_space()

@@ -17,6 +17,8 @@ from .._times import as_times
 from ..model_selection import LeaveOneBoutOut, LeaveOneDayOut
 
 _MOST_GROUPS, _PACKED_FOLDS = 100, 10
+_UNGROUPED = "No days or bouts were given", "Give each call a 'day' or 'bout'"
+_CUT = "These folds cut through groups", "Split with LeaveOneDayOut or LeaveOneBoutOut"
 
 
 @dataclass(frozen=True)
@@ -100,11 +102,10 @@ def make_plan(
 
     cut = numbers is None or any(np.isin(numbers[te], numbers[tr]).any() for tr, te in splits)
     if cut:
+        cause, advice = _UNGROUPED if numbers is None else _CUT
         notes.append(
-            ("No days or bouts were given" if numbers is None else "These folds cut through groups")
-            + ", so calls made moments apart can be both trained and tested on. The scores are "
-            "likely to be far too high, and the intervals too narrow. Give each call a 'day' or "
-            "'bout', and split with LeaveOneDayOut or LeaveOneBoutOut."
+            f"{cause}, so calls made moments apart can be both trained and tested on. The scores "
+            f"are likely to be far too high, and the intervals too narrow. {advice}."
         )
     twins = Duplicates(X, len(y))
     splits = [(twins.leave_out(train, test), test) for train, test in splits]

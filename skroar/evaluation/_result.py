@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._files import atomic_write
+from .._files import write_text
 from ..audio import Clips
 from ._about import About, in_words
 from ._breakdown import accuracy_by, suspect_labels
@@ -146,9 +146,7 @@ class Evaluation:
 
         It has a table of accuracies for each column that ``by`` names.
         """
-        html = self._report(title, page=True, by=[by] if isinstance(by, str) else by)
-        with atomic_write(path) as partial:
-            partial.write_text(html, encoding="utf-8")
+        write_text(path, self._report(title, page=True, by=[by] if isinstance(by, str) else by))
         return Path(path)
 
     def _repr_html_(self) -> str:

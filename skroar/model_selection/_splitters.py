@@ -13,7 +13,8 @@ from sklearn.utils import check_consistent_length
 
 from .._checks import check_positive
 from .._groups import Duplicates, column, encode, pack_groups, resolve_groups, split_folds
-from .._times import BOUT_GAP
+from .._messages import Message
+from .._times import AS_STAMPS, BOUT_GAP
 
 _MANY = 30  # days
 
@@ -47,11 +48,13 @@ class _LeaveGroupsOut(BaseCrossValidator):
         check_consistent_length(X, y, groups)
         numbers = self._resolve(X, y, groups)
         if numbers is None:
-            raise ValueError(
+            python = (
                 f"{type(self).__name__} needs each clip's {self.unit}: pass groups=... (with "
                 f"metadata routing, params={{'groups': ...}}), or give X a '{self.unit}' column, "
                 "or a 'time' column of time stamps, as from pandas.to_datetime."
             )
+            command = f"To hold out {self.unit}s, the calls need a '{self.unit}' or 'time' column."
+            raise ValueError(Message(python, command))
         return numbers
 
     @abstractmethod
@@ -165,9 +168,10 @@ class LeaveOneBoutOut(_LeaveGroupsOut):
 def _warn_of_odd_days(given: np.ndarray, joined: np.ndarray) -> None:
     n_given, n_joined = given.max() + 1, joined.max() + 1
     if n_given >= max(_MANY, 0.9 * len(given)):
-        message = (
-            "Nearly every call has a day of its own. If the groups are time stamps, convert them "
-            "with pandas.to_datetime: taken for ids, they keep no calls together."
+        message: str = (
+            "Nearly every call has a day of its own. If the groups are time stamps, "
+            + Message("convert them with pandas.to_datetime", AS_STAMPS)
+            + ": taken for ids, they keep no calls together."
         )
     elif n_given - n_joined > max(1, n_given // 4):
         message = (

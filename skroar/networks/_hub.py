@@ -10,7 +10,7 @@ from torch import nn
 from ._device import seeded
 from ._extras import import_extra
 from ._frozen import load_frozen
-from ._pretrained import fill_network
+from ._pretrained import DAMAGED_WEIGHTS, fill_network
 
 _CPU = torch.device("cpu")
 _AST = "audio-spectrogram-transformer"
@@ -21,6 +21,7 @@ _FRONT_ENDS = dict.fromkeys(_LIKE_WAV2VEC2, "Wav2Vec2FeatureExtractor") | {
     "whisper": "WhisperFeatureExtractor",
     _AST: "ASTFeatureExtractor",
 }
+_UNREADABLE = (OSError, *DAMAGED_WEIGHTS)
 _MOST_LAYERS = 256  # so that a made-up configuration can't take hours to build
 _LEAST_DURATION = 0.05  # seconds: enough for a frame in each of these
 
@@ -78,14 +79,24 @@ def load_hub(name: str, layer: Any) -> nn.Module:
 def _read(name: str, layer: Any, *files: Path) -> HubNetwork:
     try:
         return _from_pretrained(name, layer, local_files_only=True)
-    except OSError:  # not downloaded yet
+    except _UNREADABLE:  # not downloaded yet, or damaged since
         try:
             return _from_pretrained(name, layer, local_files_only=False)
-        except OSError as error:
+        except _UNREADABLE as error:
             raise OSError(
                 f"Could not load {name!r} as a folder or as a model on huggingface.co ({error}). "
-                "Download the model elsewhere, and pass the path of its folder."
+                f"{_remedy(name)}."
             ) from error
+
+
+def _remedy(name: str) -> str:
+    from huggingface_hub import constants
+
+    # The whole folder, as the files that errors name are only links to the damaged ones.
+    cached = Path(constants.HF_HUB_CACHE, "--".join(["models", *name.split("/")]))
+    if cached.is_dir():
+        return f"If the download is damaged, delete the folder {cached} and try again"
+    return "Download the model elsewhere, and pass the path of its folder"
 
 
 def _from_pretrained(name: str, layer: Any, **options: bool) -> HubNetwork:

@@ -13,15 +13,27 @@ from safetensors.torch import load_file
 from torch import nn
 from torch.overrides import TorchFunctionMode
 
-from .._downloads import check_hash, fetch, home, local_path
+from .. import __version__
+from .._downloads import check_hash, fetch, has_hash, home, local_path
+from .._messages import Message
 
 Weights = str | os.PathLike[str] | None
+DAMAGED_WEIGHTS = (SafetensorError, pickle.UnpicklingError, RuntimeError, EOFError)
 
-# SHA-256 of model.safetensors in timm/<name>.tv_in1k, which holds torchvision's V1 weights.
+# The revision of timm/<name>.tv_in1k, which holds torchvision's V1 weights, and their checksum.
 _HUB = {
-    "resnet18": "694f673df6520a3158624e8a89af086f59923ee4cd7436fe5bc3bc71d295ad81",
-    "resnet50": "5d061a3c593d795bfe682d9b152bafbcf550579873492def3515b46db1189888",
-    "vgg16": "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8",
+    "resnet18": (
+        "bbd144b3e5565108aad885f145491d11bc6ce807",
+        "sha256:694f673df6520a3158624e8a89af086f59923ee4cd7436fe5bc3bc71d295ad81",
+    ),
+    "resnet50": (
+        "78f3ecfdb38e06d9b8397f662e7ab8fee96026fa",
+        "sha256:5d061a3c593d795bfe682d9b152bafbcf550579873492def3515b46db1189888",
+    ),
+    "vgg16": (
+        "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
+        "sha256:57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8",
+    ),
 }
 _RENAMES = {
     r"^pre_logits\.fc1": "classifier.0",  # timm's VGG
@@ -93,7 +105,7 @@ def read_weights(path: Path) -> dict[str, torch.Tensor]:
         if path.suffix == ".safetensors":
             return load_file(path)
         return dict(torch.load(path, map_location="cpu", weights_only=True))
-    except (SafetensorError, pickle.UnpicklingError, RuntimeError, EOFError, TypeError) as error:
+    except (*DAMAGED_WEIGHTS, TypeError) as error:
         raise ValueError(f"{path} is damaged, or is not a file of network weights.") from error
 
 
@@ -138,13 +150,26 @@ def _imagenet_path(name: str, folder: Path) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     repository, file = f"timm/{name}.tv_in1k", "model.safetensors"
+    revision, checksum = _HUB[name]
+    found = try_to_load_from_cache(repository, file, revision=revision)
+    cached = Path(found) if isinstance(found, str) else None
+    if cached and has_hash(cached, checksum):
+        return cached
     try:
-        cached = try_to_load_from_cache(repository, file)
-        path = Path(cached if isinstance(cached, str) else hf_hub_download(repository, file))
+        path = hf_hub_download(
+            repository,
+            file,
+            revision=revision,
+            force_download=cached is not None,
+            library_name="skroar",
+            library_version=__version__,
+        )
     except Exception as error:  # the hub's client raises its HTTP library's errors too
+        damage = f"{cached.resolve()} is damaged. " if cached else ""
         raise OSError(
-            f"Could not download {file} of {repository} from huggingface.co ({error}). Download "
-            f"it elsewhere and pass its path as weights=..., or put {url} in {folder}."
+            f"{damage}Could not download {file} of {repository} from huggingface.co "
+            f"({error}). Download {url} elsewhere, and put it in {folder}"
+            + Message(" or pass its path as weights=...", ".")
         ) from error
-    check_hash(path, "sha256:" + _HUB[name])
-    return path
+    check_hash(Path(path), checksum)
+    return Path(path)

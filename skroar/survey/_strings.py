@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from .._files import atomic_write
+from .._files import write_text
 
 
 def capture_strings(
@@ -50,6 +50,5 @@ def capture_strings(
         # These characters would end a comment or a record.
         names = (re.sub(r"[*/;\s]+", " ", str(name)) for name in strings.index)
         lines = (f"/* {name} */ {ch} 1;\n" for name, ch in zip(names, strings, strict=True))
-        with atomic_write(path) as partial:
-            partial.write_text("".join(lines), encoding="utf-8")
+        write_text(path, "".join(lines))
     return strings

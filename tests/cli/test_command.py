@@ -1,6 +1,9 @@
+import io
 import shutil
 import subprocess
 import sys
+from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -83,7 +86,7 @@ def test_train_names_the_animals_and_passes_over_unmarked_recordings(run, season
         (tmp_path / f"{i}.txt").write_text(f"0\t0.5\t{name}\n")
     shutil.copy(path, tmp_path / "quiet.wav")
     status, _, err = run("train", ".", "-o", "m.skroar")
-    assert status == 1 and "give --allow-labels 'None'" in err
+    assert status == 1 and "give --allow-labels None" in err
     status, out, _ = run("train", ".", "-o", "m.skroar", "--allow-labels", "None")
     assert status == 0 and "Leo (2), None (2)" in out and "no marks, left out: 1" in out
 
@@ -100,10 +103,38 @@ def test_a_recordings_day_is_the_same_in_any_batch(run, season, roars, tmp_path)
     assert {*pd.read_csv("all.csv").day, *pd.read_csv("some.csv").day} == {"2024-03-01"}
 
 
-def test_advice_is_given_as_flags(run, roars, tmp_path):
-    (tmp_path / "half.csv").write_text(f"path,label,start\n{roars.path[0]},Leo,0.1\n")
-    err = run("train", "half.csv", "-o", "m.skroar")[2]
-    assert "--columns start='From' --columns end='To'" in err and "--columns start=None" in err
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+def test_a_name_that_the_output_cannot_hold_loses_nothing(run, season, monkeypatch, encoding):
+    calls = load_calls(season)
+    save_calls(calls.replace({"label": {calls.label[0]: "Łucja"}}), "Łódź.csv")
+    for name in ("stdout", "stderr"):
+        monkeypatch.setattr(sys, name, io.TextIOWrapper(io.BytesIO(), encoding, write_through=True))
+    assert run("evaluate", "Łódź.csv", "--folds", 2, "--report", "Ł.html")[0] == 0
+    assert run("enroll", season / "lions.skroar", "Łąka.csv", "-o", "more.skroar")[0] == 1
+    assert rb"\u0141ucja (4)" in sys.stdout.buffer.getvalue()
+    assert rb"\u0141\u0105ka.csv" in sys.stderr.buffer.getvalue()
+    assert "Łucja" in Path("Ł.html").read_text("utf-8")
+
+
+def test_results_are_written_before_they_are_printed(run, season, monkeypatch):
+    monkeypatch.setattr("skroar.cli.commands.evaluate.print_animals", lambda calls: None)
+    monkeypatch.setattr(sys, "stdout", Mock(write=Mock(side_effect=BrokenPipeError)))
+    options = ["--folds", 2, "--report", "r.html", "--predictions", "p.csv"]
+    assert run("evaluate", season, *options)[0] == run("count", season / "calls.csv")[0] == 141
+    assert all(Path(name).exists() for name in ("r.html", "p.csv", "counted.csv", "counted.html"))
+
+
+def test_an_output_that_is_open_elsewhere_is_refused_before_the_work(run, monkeypatch):
+    Path("named.csv").touch()
+    monkeypatch.setattr(Path, "open", Mock(side_effect=PermissionError))
+    status, _, err = run("identify", "gone.skroar", "a.wav", "-o", "named.csv", "--overwrite")
+    assert status == 1 and "named.csv: another program has it open" in err
+
+
+def test_wildcards_are_expanded_where_the_shell_does_not(run, season, roars):
+    for name in ("[1]a.wav", "[1]b.wav", "1c.wav"):
+        shutil.copy(roars.path[0], name)
+    assert run("identify", season / "lions.skroar", "[1]*.wav")[1].count("[1]") == 2
 
 
 def test_calls_with_no_bouts_give_a_model_that_says_so(run, season):
@@ -117,7 +148,7 @@ def test_calls_with_no_bouts_give_a_model_that_says_so(run, season):
     "arguments, cause",
     [
         ("evaluate gone.csv", "gone.csv"),
-        ("evaluate bad.csv", "--on-error 'skip'"),
+        ("evaluate bad.csv", "--on-error skip"),
         ("evaluate bad.csv --report old.html", "--overwrite"),
         ("evaluate bad.csv --predictions out.xls", ".csv"),
         ("train bad.csv -o nowhere/m.skroar", "folder"),

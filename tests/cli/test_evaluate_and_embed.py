@@ -25,7 +25,7 @@ def run(capsys, tmp_path, monkeypatch, roars):
     monkeypatch.chdir(tmp_path)
     calls = roars.groupby("bout").head(2)[["path", "label", "day", "bout"]]
     save_calls(calls.assign(site=np.resize(["north", "south"], len(calls))), "calls.csv")
-    return lambda text: (main(text.split()), *capsys.readouterr())
+    return lambda text, *more: (main([*text.split(), *more]), *capsys.readouterr())
 
 
 def test_evaluate_covers_the_model_that_train_saves(run, tmp_path):
@@ -52,7 +52,7 @@ def test_embed_writes_vectors_beside_the_users_columns(run):
     status, out, _ = run("embed lions.skroar calls.csv -o all.csv --dimensions 8")
     table = pd.read_csv("all.csv")
     assert status == 0 and "voice_1 to voice_8" in out and {"label", "site"} < set(table)
-    assert run(f"embed lions.skroar {table.path[5]} -o one.csv")[0] == 0
+    assert run("embed -o one.csv lions.skroar", table.path[5])[0] == 0
     names = [f"voice_{k}" for k in range(1, 9)]
     np.testing.assert_allclose(pd.read_csv("one.csv")[names], table[names][5:6], atol=1e-5)
     assert "--overwrite" in run("embed lions.skroar calls.csv -o all.csv")[2]

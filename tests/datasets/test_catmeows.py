@@ -8,7 +8,17 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from skroar import __version__
 from skroar.datasets import _catmeows, fetch_catmeows
+
+
+class RefuseLibraries(SimpleHTTPRequestHandler):
+    """Serve only a client that says what it is, as Zenodo does."""
+
+    def do_GET(self):
+        if self.headers["User-Agent"] == f"skroar/{__version__}":
+            return super().do_GET()
+        return self.send_error(403)
 
 
 @pytest.fixture
@@ -26,7 +36,7 @@ def publish(tmp_path, monkeypatch):
         monkeypatch.setattr(_catmeows, "_CHECKSUM", f"md5:{checksum}")
         return path
 
-    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    handler = partial(RefuseLibraries, directory=tmp_path)
     with HTTPServer(("127.0.0.1", 0), handler) as server:
         monkeypatch.setattr(_catmeows, "_URL", f"http://127.0.0.1:{server.server_port}/dataset.zip")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -50,6 +60,17 @@ def test_a_damaged_download_is_not_kept(publish, tmp_path):
     with pytest.raises(OSError, match=r"dataset\.zip.*SKROAR_HOME"):
         fetch_catmeows()
     assert not list((tmp_path / "home").iterdir())
+
+
+def test_deleting_the_file_that_the_error_names_repairs_it(publish, tmp_path):
+    publish({"dataset/F_CAT01_EU_FN_OWN01_203.wav": b"meow"})
+    fetch_catmeows()
+    (kept := tmp_path.resolve() / "home" / "dataset.zip").write_bytes(b"cut short")
+    with pytest.raises(OSError, match="Delete it") as error:
+        fetch_catmeows()
+    assert str(error.value).startswith(f"{kept} is damaged") and kept.read_bytes() == b"cut short"
+    kept.unlink()
+    assert len(fetch_catmeows()) == 1
 
 
 def test_real_names_give_the_published_table(publish, shared):

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pandas as pd
 import pytest
 
@@ -8,7 +10,8 @@ def test_a_folder_for_each_class(sound, text, tmp_path):
     paths = [sound("007/A.WAV"), sound("007/b.wav"), sound("NA/deep/c.wav")]
     for junk in ("007/._a.wav", ".DS_Store", "NA/Thumbs.db", "__MACOSX/NA/c.wav", "readme.txt"):
         text("junk", junk)
-    (tmp_path / "NA/loop").symlink_to(tmp_path)
+    with suppress(OSError):  # Windows lets only some users make links
+        (tmp_path / "NA/loop").symlink_to(tmp_path, target_is_directory=True)
     assert load_calls(tmp_path).to_dict("list") == {"path": paths, "label": ["007", "007", "NA"]}
     assert load_calls(tmp_path, labelled=False).to_dict("list") == {"path": paths}
 

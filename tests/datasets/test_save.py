@@ -50,7 +50,7 @@ def test_predictions_read_back(roars, tmp_path):
 def test_a_table_moves_with_its_folder(sound, tmp_path):
     save_calls(pd.DataFrame({"path": [Path(sound("x/a/1.wav"))]}), tmp_path / "x/t.csv")
     shutil.copytree(tmp_path / "x", tmp_path / "y")
-    assert load_calls(tmp_path / "y/t.csv", labelled=False).path[0].endswith("y/a/1.wav")
+    assert Path(load_calls(tmp_path / "y/t.csv", labelled=False).path[0]).match("y/a/1.wav")
 
 
 def test_raven(sound, tmp_path):

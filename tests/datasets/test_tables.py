@@ -59,6 +59,12 @@ def test_ways_of_saving_a_table(content, expected, text):
     assert_frame_equal(load_calls(text(content)), expected)
 
 
+def test_a_path_is_spelled_as_on_disk_where_case_is_ignored(expected, text, monkeypatch):
+    files = {path.casefold() for path in expected.path}
+    monkeypatch.setattr("os.path.isfile", lambda path: str(path).casefold() in files)
+    assert_frame_equal(load_calls(text(CLEAN.replace("audio/a", "Audio/A"))), expected)
+
+
 def test_encodings(expected, text):
     assert_frame_equal(load_calls(text(CLEAN, encoding="utf-16")), expected)
     assert_frame_equal(load_calls(text(CLEAN, encoding="cp1252")), expected)
@@ -86,7 +92,7 @@ def test_workbook(expected, tmp_path):
 
     book.copy_worksheet(page)
     book.save(path)
-    with pytest.raises(ValueError, match="choose one with sheet="):
+    with pytest.raises(ValueError, match="choose one, as in sheet='Roars'"):
         load_calls(path)
     assert_frame_equal(load_calls(path, sheet="Roars"), calls)
     path.write_bytes(path.read_bytes()[:500])

@@ -1,4 +1,6 @@
 import hashlib
+import re
+from unittest.mock import Mock
 
 import huggingface_hub
 import pooch
@@ -6,8 +8,16 @@ import pytest
 import timm
 import torch
 import torchvision
+from safetensors import SafetensorError
 
-from skroar.networks import _pretrained, blank_network, build_network, pick_dtype, weights_path
+from skroar.networks import (
+    _hub,
+    _pretrained,
+    blank_network,
+    build_network,
+    pick_dtype,
+    weights_path,
+)
 
 
 @pytest.mark.parametrize("name", ["vgg16", "resnet18"])
@@ -43,7 +53,7 @@ def offline(monkeypatch, tmp_path):
     monkeypatch.setenv("SKROAR_HOME", str(tmp_path))
     monkeypatch.setattr(pooch.HTTPDownloader, "__call__", refuse)
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
-    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *args: None)
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
 
 
 @pytest.mark.parametrize("name, file", [("alexnet", "alexnet-owt"), ("resnet18", "safetensors")])
@@ -61,6 +71,34 @@ def test_a_file_under_its_published_name_is_checked_and_used(offline, tmp_path, 
         _pretrained.weights_path("resnet18")
     (tmp_path / name).write_bytes(b"weights")
     assert _pretrained.weights_path("resnet18") == tmp_path / name
+
+
+def test_a_damaged_copy_of_the_pinned_revision_is_downloaded_again(tmp_path, monkeypatch):
+    revision = _pretrained._HUB["resnet18"][0]
+    folder = tmp_path.resolve() / "models--timm--resnet18.tv_in1k" / "snapshots" / revision
+    folder.mkdir(parents=True)
+    (cached := folder / "model.safetensors").write_bytes(b"cut short")
+    checksum = f"sha256:{hashlib.sha256(b'weights').hexdigest()}"
+    monkeypatch.setitem(_pretrained._HUB, "resnet18", (revision, checksum))
+    monkeypatch.setenv("SKROAR_HOME", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    download = Mock(side_effect=ConnectionError("offline"))
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    with pytest.raises(OSError, match=re.escape(f"{cached} is damaged")):
+        weights_path("resnet18")
+
+    download.side_effect = lambda *_, **__: cached.write_bytes(b"weights") and str(cached)
+    assert weights_path("resnet18").read_bytes() == b"weights"
+    asked = download.call_args.kwargs
+    assert asked["revision"] == revision and asked["force_download"]
+
+
+def test_a_damaged_model_from_the_hub_is_named_by_its_folder(tmp_path, monkeypatch):
+    (tmp_path / "models--our--own").mkdir()
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(_hub, "_from_pretrained", Mock(side_effect=SafetensorError("no header")))
+    with pytest.raises(OSError, match=r"delete the folder .*models--our--own and"):
+        _hub.load_hub("our/own", 0)
 
 
 @pytest.mark.parametrize("native, dtype", [(True, torch.bfloat16), (False, torch.float32)])

@@ -37,7 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     """Group the calls, and write the table and the report."""
-    from ..._files import atomic_write
+    from ..._files import write_text
     from ...cluster import CallerClustering
     from ...persistence import load_model
     from ...plotting._count import render_count
@@ -52,16 +52,20 @@ def run(args: Namespace) -> None:
     clustering = CallerClustering(model).fit(calls, groups=calls.get(args.groups))
 
     names = _new_names(clustering.n_animals_, getattr(model, "classes_", ()))
+    labels = [names[k] if k >= 0 else None for k in clustering.labels_]
+    _save_tables(calls, labels, args)
+    title = f"Animals in {Path(args.calls).name}"
+    write_text(args.report, render_count(clustering, calls, names, title=title))
+
     low, high = clustering.n_animals_range_
     print(f"Animals: {clustering.n_animals_} (range {low} to {high}), in {len(calls)} calls")
     if clustering.overlap_:
         warnings.warn(
             "These voices overlap, so many labels will be wrong. Go by the range.", stacklevel=1
         )
-    _save_tables(calls, [names[k] if k >= 0 else None for k in clustering.labels_], args)
-    html = render_count(clustering, calls, names, title=f"Animals in {Path(args.calls).name}")
-    with atomic_write(args.report) as partial:
-        partial.write_text(html, encoding="utf-8")
+    print(f"Labelled {len(labels) - labels.count(None)} calls: {args.output}")
+    if args.unplaced.exists():
+        print(f"Could not place {labels.count(None)} calls: {args.unplaced}")
     print(f"Report: {args.report}")
 
 
@@ -71,8 +75,6 @@ def _calls_to_count(args: Namespace, model: Any) -> "pd.DataFrame":
     if args.strangers and not isinstance(model, OpenSetClassifier):
         raise ValueError("--strangers needs a --model that has a threshold for strangers.")
     calls = read_calls(args.calls, args, labelled=False)
-    if calls.empty:
-        raise ValueError(f"{args.calls} lists no calls.")
     if args.groups is not None and args.groups not in calls:
         raise ValueError(
             f"{args.calls} has no column {args.groups!r} for --groups; it has {list(calls)}."
@@ -100,7 +102,5 @@ def _save_tables(calls: "pd.DataFrame", labels: list[str | None], args: Namespac
     table = add_columns(calls, pd.DataFrame({"label": labels}))
     placed = table.label.notna()
     save_calls(table[placed], args.output, args.overwrite)
-    print(f"Labelled {placed.sum()} calls: {args.output}")
     if not placed.all() or args.unplaced.exists():
         save_calls(table[~placed], args.unplaced, args.overwrite)
-        print(f"Could not place {(~placed).sum()} calls: {args.unplaced}")

@@ -25,10 +25,11 @@ def run(args: Namespace) -> None:
     check_output(args.report, args)
     calls = make_roars()
     result = evaluate(make_identifier(), calls, calls.label, cv=_FOLDS)
-    print(f"Synthetic roars: {result}")
     report = args.report or Path(tempfile.mkdtemp(prefix="skroar-"), "report.html")
+    result.to_html(report, title="skroar on synthetic roars")
+    print(f"Synthetic roars: {result}")
     _survey_nights()
-    print(f"\nReport: {result.to_html(report, title='skroar on synthetic roars')}")
+    print(f"\nReport: {report}")
 
 
 def _survey_nights() -> None:

@@ -3,17 +3,23 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from .._arguments import CALLS, add_reading
+from .._arguments import CALLS, Sources, add_reading, whole_number
 from .._shared import check_output, read_calls
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declare the command's arguments."""
     parser.add_argument("model", metavar="MODEL", help="a file from skroar train")
-    parser.add_argument("calls", metavar="AUDIO_OR_TABLE", nargs="+", help=f"audio, {CALLS}")
+    parser.add_argument(
+        "calls", metavar="AUDIO_OR_TABLE", nargs="+", action=Sources, help=f"audio, {CALLS}"
+    )
     parser.add_argument("-o", "--output", type=Path, metavar="CSV", required=True)
     parser.add_argument(
-        "--dimensions", type=int, default=128, metavar="N", help="the most columns (default 128)"
+        "--dimensions",
+        type=whole_number(1),
+        default=128,
+        metavar="N",
+        help="the most columns (default 128)",
     )
     add_reading(parser)
 
@@ -22,15 +28,11 @@ def run(args: Namespace) -> None:
     """Put the voice vectors beside the calls' own columns."""
     import pandas as pd
 
-    from ..._checks import check_positive
     from ...datasets import save_calls
     from ...evaluation import embed
     from ...persistence import load_model
 
-    if args.output.suffix.lower() != ".csv":
-        raise ValueError(f"The name must end in .csv; got {args.output}.")
-    check_output(args.output, args)
-    check_positive("--dimensions", args.dimensions)
+    check_output(args.output, args, (".csv",))
     model = load_model(args.model)
     if not hasattr(model, "classes_"):
         raise ValueError(f"{args.model} does not hold a fitted classifier.")

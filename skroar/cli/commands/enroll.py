@@ -34,8 +34,6 @@ def run(args: Namespace) -> None:
             "all the calls, with a 'bout' or 'day' column."
         )
     calls = read_calls(args.calls, args, labelled=args.name is None)
-    if calls.empty:
-        raise ValueError(f"{args.calls} lists no calls.")
     if args.name is not None:
         if "label" in calls and calls.label.nunique() > 1:
             raise ValueError(

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from .._arguments import CALLS, add_reading
+from .._arguments import CALLS, add_reading, whole_number
 from .._shared import TABLES, check_output, print_animals, read_calls
 
 
@@ -13,7 +13,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--report", type=Path, metavar="HTML", help="write the report")
     parser.add_argument("--predictions", type=Path, metavar="CSV", help="write each call's result")
     parser.add_argument("--hold-out", choices=["days", "bouts"], help="default: days, else bouts")
-    parser.add_argument("--folds", type=int, help="pack the days or bouts into this many folds")
+    parser.add_argument(
+        "--folds", type=whole_number(2), help="pack the days or bouts into this many folds"
+    )
     parser.add_argument(
         "--by",
         metavar="COLUMN",
@@ -50,12 +52,15 @@ def run(args: Namespace) -> None:
     if args.false_reject_rate is not None or resolve_groups("bout", calls, calls.label) is not None:
         model = OpenSetClassifier(model, false_reject_rate=args.false_reject_rate)
     result = evaluate(model, calls, calls.label, cv=cv)
+    if args.predictions:
+        save_calls(result.predictions, args.predictions, args.overwrite)
+    if args.report:
+        result.to_html(args.report, title=Path(args.calls).name, by=args.by)
+
     print(result)
     for name in args.by:
         print(f"\n{result.by(name).to_string(float_format='{:.1%}'.format)}")
     if args.report:
-        report = result.to_html(args.report, title=Path(args.calls).name, by=args.by)
-        print(f"\nReport: {report}")
+        print(f"\nReport: {args.report}")
     if args.predictions:
-        save_calls(result.predictions, args.predictions, args.overwrite)
         print(f"Predictions: {args.predictions}")

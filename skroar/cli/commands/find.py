@@ -1,23 +1,24 @@
 """Find the calls in whole recordings, without naming them."""
 
-from argparse import SUPPRESS, ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace
 
-from .._arguments import LOADING
+from .._arguments import OF_RECORDINGS, Sources, add_reading
 from .._finding import add_finding, require_detector, search, show
 from .._shared import TABLES, check_output, flags
-
-_READING = ("pattern", "time_zone", "day_start")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declare the command's arguments."""
     parser.add_argument("model", metavar="MODEL", help="a file from skroar train")
     parser.add_argument(
-        "recordings", metavar="RECORDINGS", nargs="+", help="audio, folders, or tables of paths"
+        "recordings",
+        metavar="RECORDINGS",
+        nargs="+",
+        action=Sources,
+        help="audio, folders, or tables of paths",
     )
     add_finding(parser)
-    for name in _READING:
-        parser.add_argument("--" + name.replace("_", "-"), default=SUPPRESS, **LOADING[name])
+    add_reading(parser, OF_RECORDINGS)
 
 
 def run(args: Namespace) -> None:
@@ -27,7 +28,7 @@ def run(args: Namespace) -> None:
 
     check_output(args.output, args, TABLES)
     detector = require_detector(load_model(args.model), args)
-    listed = list_recordings(args.recordings, **flags(args, *_READING))
+    listed = list_recordings(args.recordings, **flags(args, *OF_RECORDINGS))
     with search(detector, listed, args) as found:
         if args.output:
             save_calls(found, args.output, args.overwrite)

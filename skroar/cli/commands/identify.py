@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from .._arguments import CALLS, add_reading
+from .._arguments import CALLS, OF_RECORDINGS, Sources, add_reading
 from .._finding import add_finding, require_detector, search, show
 from .._shared import TABLES, check_output, flags, read_calls
 
@@ -17,7 +17,9 @@ _SURELY_A_CLIP = 5.0  # seconds, for a model that can't search
 def add_arguments(parser: ArgumentParser) -> None:
     """Declare the command's arguments."""
     parser.add_argument("model", metavar="MODEL", help="a file from skroar train")
-    parser.add_argument("calls", metavar="AUDIO_OR_TABLE", nargs="+", help=f"audio, {CALLS}")
+    parser.add_argument(
+        "calls", metavar="AUDIO_OR_TABLE", nargs="+", action=Sources, help=f"audio, {CALLS}"
+    )
     add_finding(parser)
     kinds = parser.add_mutually_exclusive_group()
     kinds.add_argument("--find", action="store_true", help="search every file, ignoring any marks")
@@ -71,7 +73,7 @@ def _calls_and_recordings(model: Any, args: Namespace) -> tuple[Any, Any]:
 
     if args.find:
         require_detector(model, args)
-        return [], list_recordings(args.calls, **flags(args, "pattern", "time_zone", "day_start"))
+        return [], list_recordings(args.calls, **flags(args, *OF_RECORDINGS))
     finds = hasattr(model, "detector_") and not args.clips
     sources = _read_all(args) if finds else [read_calls(s, args, False) for s in args.calls]
     rows = pd.concat(sources)
@@ -104,7 +106,7 @@ def _read_all(args: Namespace) -> list[Any]:
     if not tables:
         raise errors[0]
     for cause in errors:
-        warnings.warn(f"Skipped {cause}", stacklevel=1)
+        warnings.warn("Skipped " + str(cause), stacklevel=1)
     return tables
 
 

@@ -31,6 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     """Fit what the calls allow, and save it in one file."""
     from ...audio import as_clips
+    from ...detection import CallDetector
     from ...persistence import save_model
 
     check_output(args.output, args)
@@ -40,24 +41,34 @@ def run(args: Namespace) -> None:
     if not args.detector_only:
         print_animals(calls)
     if args.detector_only or (finds and calls.label.nunique() == 1):
-        save_model(_fit_detector(calls, args), args.output)
+        detector = CallDetector().fit(calls, recordings=args.recordings)
+        save_model(detector, args.output)
         print(f"Trained on {len(calls)} calls, to find calls and not to name them: {args.output}")
+        _print_figures(detector)
         return
 
-    detector = None
+    finder = None
     try:
-        detector = _fit_detector(calls, args) if finds else None
+        finder = CallDetector().fit(calls, recordings=args.recordings) if finds else None
     except ValueError as error:
         if args.recordings:
             raise
-        warnings.warn(f"This model can't find calls in recordings. {error}", stacklevel=1)
+        warnings.warn("This model can't find calls in recordings. " + str(error), stacklevel=1)
     model = _fit_identifier(calls, args)
     model.longest_call_ = float(clips.describe()[1].max())
-    if detector is not None:
-        model.detector_ = detector
+    if finder is not None:
+        model.detector_ = finder
     save_model(model, args.output)
     print(f"Trained on {len(calls)} calls of {len(model.classes_)} animals: {args.output}")
-    if hasattr(model, "threshold_"):
+    _print_figures(model)
+
+
+def _print_figures(model: Any) -> None:
+    """Say how the model's parts did on calls that they held out."""
+    detector = getattr(model, "detector_", model)
+    if hasattr(detector, "held_out_f1_"):
+        print(f"Finding held-out calls: F1 {detector.held_out_f1_:.2f}")
+    if hasattr(model, "false_reject_rate_"):
         print(f"Held-out calls of known animals called unknown: {model.false_reject_rate_:.0%}")
         if model.false_accept_rate_ is not None:
             print(f"Calls of held-out animals given a name: {model.false_accept_rate_:.0%}")
@@ -72,14 +83,6 @@ def _marks_recordings(clips: Any) -> bool:
         len(marks) > 1 or read_header(path).duration > 2 * (marks[0, 1] - marks[0, 0]) + 1
         for (path, _), marks in sort_marks(clips)[0].items()
     )
-
-
-def _fit_detector(calls: Any, args: Namespace) -> Any:
-    from ...detection import CallDetector
-
-    detector = CallDetector().fit(calls, recordings=args.recordings)
-    print(f"Finding held-out calls: F1 {detector.held_out_f1_:.2f}")
-    return detector
 
 
 def _fit_identifier(calls: Any, args: Namespace) -> Any:

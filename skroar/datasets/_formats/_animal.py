@@ -2,6 +2,7 @@
 
 import re
 
+from ..._messages import example
 from ._columns import Column, words_of
 
 _SURE = re.compile(r"label|(?:individual|indiv|caller)(?:id|name)?|animal(?:id|name)")
@@ -45,15 +46,15 @@ def which_label(candidates: list[Column], others: list[Column]) -> ValueError:
     """Make the error that asks which of these names the animal."""
     shown = [*candidates, *(column for column in others if column not in candidates)]
     shown = [column for column in shown if column.key not in ("selection", "view")][:12]
-    example = next((c.header for c in candidates if c.key not in ("label", "annotation")), "Lion")
+    header = next((c.header for c in candidates if c.key not in ("label", "annotation")), "Lion")
     if not shown:
         return ValueError(
             "nothing in it names the animal. Add a column called 'label', or take the animal from "
-            "each recording's path, as in pattern='{label}/*'"
+            "each recording's path, as in " + example("pattern", "{label}/*")
         )
     return ValueError(
         f"it is not clear what names the animal. There is {', '.join(map(str, shown))}. Say "
-        f"which one names the animal, as in columns={{'label': {example!r}}}"
+        "which one names the animal, as in " + example("columns", {"label": header})
     )
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from ..._messages import example, option
 from .._values import trim
 from ._columns import Chosen, count_known
 from ._grid import Grid, Line
@@ -28,7 +29,7 @@ def read_text(data: bytes, encoding: str | None = None) -> str:
     except UnicodeError:
         raise ValueError(
             f"the file is not {encoding} text. Save it as 'CSV UTF-8' or .xlsx, or give its true "
-            "encoding"
+            + option("encoding")
         ) from None
 
 
@@ -58,9 +59,9 @@ def no_header(first: list[str]) -> ValueError:
     """Make the error for a table that begins with this row and has no header."""
     return ValueError(
         f"no header names a 'path' column, or 'start' and 'end'; the first row is "
-        f"{str(first)[:300]}. Name the columns so, or give their names, as in columns={{'path': "
-        "'Recording'}. (An Audacity label file must hold only its labels, with tabs between the "
-        "values)"
+        f"{str(first)[:300]}. Name the columns so, or give their names, as in "
+        + example("columns", {"path": "Recording"})
+        + ". (An Audacity label file must hold only its labels, with tabs between the values)"
     )
 
 

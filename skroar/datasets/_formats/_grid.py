@@ -75,7 +75,7 @@ def read_rows(grid: Grid, path: Path, options: Options) -> list[Row]:
     )
     for row in rows:
         _complete_stretch(row)
-        row.advice = f"{likely} may say where each lies. {ADVICE}" if likely else _NO_COLUMNS
+        row.advice = f"{likely} may say where each lies. " + ADVICE if likely else _NO_COLUMNS
     return rows
 
 
@@ -105,7 +105,7 @@ def _find_meanings(columns: list[Column], options: Options) -> dict[str, Column]
     found |= find_stretch(free(), found, chosen)
     if "path" not in found and "start" not in found:
         raise ValueError(
-            f"none of {', '.join(map(str, columns))} gives a file or a start. {ADVICE}"
+            f"none of {', '.join(map(str, columns))} gives a file or a start. " + ADVICE
         )
     if "label" not in chosen and (label := find_label(free(), options.needs_labels)):
         found["label"] = label

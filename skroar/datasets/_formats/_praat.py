@@ -6,6 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from ..._messages import example
 from .._rows import Row
 from .._values import trim
 from ._animal import may_name_animals, surely_labels, which_label
@@ -14,6 +15,7 @@ from ._grid import Grid, Options, read_rows
 
 _DECLARED = re.compile(r"^\s*intervals: size = (\d+)", re.MULTILINE)
 _TIME = re.compile(r"^(\s*xm(?:in|ax) = )(-\S+|\S+e\S+)", re.MULTILINE)
+_ALL_TIERS = example("columns", {"label": "tier"})
 
 
 class _Interval(NamedTuple):
@@ -44,8 +46,9 @@ def read_praat(text: str, path: Path, options: Options) -> list[Row]:
         grid, label = _one_tier(tier, tiers), options.columns.get("label", tier.header)
     elif options.needs_labels:
         raise ValueError(
-            f"{which_label([], list(tiers))}. If each tier is named for an animal, give "
-            "columns={'label': 'tier'}"
+            str(which_label([], list(tiers)))
+            + ". If each tier is named for an animal, give "
+            + _ALL_TIERS
         )
     else:
         grid, label = _unlabelled(tiers), None
@@ -104,8 +107,11 @@ def _unlabelled(tiers: _Tiers) -> Grid:
     if any(later.end <= earlier.end for earlier, later in pairwise(marks)):
         raise ValueError(
             f"the tiers {', '.join(map(str, tiers))} mark the same sounds in different ways. Name "
-            "the one whose intervals are the calls, as in columns={'label': 'roars'}, or give "
-            "columns={'label': 'tier'} to take them all"
+            "the one whose intervals are the calls, as in "
+            + example("columns", {"label": "roars"})
+            + ", or give "
+            + _ALL_TIERS
+            + " to take them all"
         )
     return _all_tiers(tiers)
 

@@ -2,6 +2,7 @@
 
 import re
 
+from ..._messages import example, option
 from ._columns import (
     DURATION,
     END,
@@ -24,7 +25,9 @@ _ELSEWHERE = re.compile(
     r"(?:freq.*|k?hz|f0|pitch|dom|date|year|day|hour|temp.*|lat.*|lon.*|source|src|orig.*|raw"
     r"|parent|input|rec|recording|deployment|survey|session|bout)"
 )
-ADVICE = "Name the two that hold each call's stretch, as in columns={'start': 'From', 'end': 'To'}"
+ADVICE = "Name the two that hold each call's stretch, as in " + example(
+    "columns", {"start": "From", "end": "To"}
+)
 
 
 def find_stretch(free: list[Column], given: dict[str, Column], chosen: Chosen) -> dict[str, Column]:
@@ -89,7 +92,7 @@ def _the_one(name: str, columns: list[Column]) -> Column:
     if not (documented or ravens) and not all(map(best.agrees_with, columns)):
         raise ValueError(
             f"the columns {' and '.join(map(str, columns))} could each be the {name}, and they "
-            f"differ. Say which it is, as in columns={{{name!r}: {best.header!r}}}"
+            "differ. Say which it is, as in " + example("columns", {name: best.header})
         )
     return best
 
@@ -104,23 +107,27 @@ def _check_pair(found: dict[str, Column], free: list[Column], chosen: Chosen) ->
             likely = likely_columns(others)
             raise ValueError(
                 f"{column} gives each call's {name}, and no column gives its {missing}"
-                f"{f'; it may be {likely}' if likely else ''}. {ADVICE}. If {column.header!r} is "
-                f"something else, give columns={{{name!r}: None}}"
+                f"{f'; it may be {likely}' if likely else ''}. "
+                + ADVICE
+                + f". If {column.header!r} is something else, give "
+                + example("columns", {name: None})
             )
     elif not edges and not {"start", "end"} & chosen.keys():
         numeric = [column for column in free if not column.is_blank and _holds_numbers(column)]
         suspects = [c for c in numeric if _speaks_of(c, _STARTS) or _speaks_of(c, _ENDS)]
         if any(_speaks_of(column, _STARTS) for column in suspects):
             raise ValueError(
-                f"{' and '.join(map(str, suspects))} may say where each call lies. {ADVICE}. If "
-                "each file is one call, give columns={'start': None}"
+                f"{' and '.join(map(str, suspects))} may say where each call lies. "
+                + ADVICE
+                + ". If each file is one call, give "
+                + example("columns", {"start": None})
             )
 
 
 def _check_units(found: dict[str, Column]) -> None:
     columns = list(found.values())
     if len(columns) == 3:
-        raise ValueError("columns can name an end or a duration, but not both")
+        raise ValueError(option("columns") + " can name an end or a duration, but not both")
     if len(columns) == 2:
         stated = [c for c in columns if in_samples(c) or scale_of(c.unit) != 1]
         bare = [c for c in columns if not c.unit]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
+from ..._messages import example
 from ._delimited import find_header, no_header, numbered
 from ._grid import Grid, Options
 
@@ -32,7 +33,10 @@ def read_workbook(path: Path, options: Options) -> Grid:
         if score:
             grids[name] = Grid(header, [line for line in sheets[name] if line[0] > number])
     if len(grids) > 1:
-        raise ValueError(f"the sheets {list(grids)} all list calls; choose one with sheet=...")
+        raise ValueError(
+            f"the sheets {list(grids)} all list calls; choose one, as in "
+            + example("sheet", next(iter(grids)))
+        )
     if not grids:
         raise no_header(next((lines[0][1] for lines in sheets.values() if lines), []))
     return grids.popitem()[1]
