@@ -3,6 +3,7 @@
 import torch
 from torch.nn import functional
 
+from .._cache import Image, cached_map
 from ..features import CNNFeatures
 from ..features._maps import layer_maps
 from ._image import BACKGROUND, FRAME, Recording
@@ -26,6 +27,15 @@ def describe(ratios: torch.Tensor, encoder: CNNFeatures) -> torch.Tensor:
     layers = layer_maps(levels[None], encoder._frozen(), encoder.settings_)
     frames = torch.cat([_per_frame(maps, levels.shape[1] // FRAME) for maps in layers], dim=1)
     return frames[MARGIN // FRAME :][:n_frames]
+
+
+def describe_once(ratios: torch.Tensor, encoder: CNNFeatures) -> torch.Tensor:
+    """Do as `describe` through the cache, which a whole season's frames would only flush."""
+    key, image = f"frames {encoder.cache_key()}", Image.of(ratios.numpy())
+    (frames,) = cached_map(
+        key, [image], lambda _: [describe(ratios, encoder).numpy()], on_disk=True
+    )
+    return torch.tensor(frames)
 
 
 def _per_frame(maps: torch.Tensor, n_frames: int) -> torch.Tensor:

@@ -12,7 +12,7 @@ from ..audio import MAX_DURATION
 from ..features import CNNFeatures
 from ._events import touches
 from ._fit import Fitted, Lesson, Trial, choose_threshold, fit_lessons
-from ._frames import MARGIN, describe
+from ._frames import MARGIN, describe_once
 from ._image import FRAME, SPAN, ScanSettings
 from ._made_up import decoy_scenes
 from ._model import EDGE, Likeness, Outline
@@ -56,7 +56,7 @@ def learn(
     """Fit, set aside what the held-out folds show to be unmarked calls, and fit again."""
     longest = max(1, min(_LONGEST, int(MAX_DURATION / settings.frame - 2 * EDGE)))
     real = [
-        Lesson(scene, describe(scene.ratios, encoder))
+        Lesson(scene, describe_once(scene.ratios, encoder))
         for scene in progress(scenes, len(scenes), "Learning the calls")
     ]
     beyond = [lesson for lesson in real if lesson.scene.beyond]
@@ -104,7 +104,7 @@ def _copies(marked: list[Lesson], encoder: CNNFeatures) -> dict[Lesson, Lesson]:
         for _ in range(count):
             factor, rows, gain = next(changes)
             copy = lesson.scene.altered(factor, rows, gain)
-            frames = describe(copy.ratios, encoder)
+            frames = describe_once(copy.ratios, encoder)
             copies[Lesson(copy, frames, "copy", _COPY_WEIGHT / factor)] = lesson
     return copies
 
@@ -117,7 +117,7 @@ def _decoys(
         n_frames = sum(scene.n_frames for scene in scenes if scene.fold == fold)
         made = decoy_scenes(scenes, fold, 1 + n_frames // _FRAMES_PER_DECOY, settings, rng)
         weight = _DECOY_WEIGHT * n_frames / sum(scene.n_frames for scene in made)
-        lessons += [Lesson(s, describe(s.ratios, encoder), "decoy", weight) for s in made]
+        lessons += [Lesson(s, describe_once(s.ratios, encoder), "decoy", weight) for s in made]
     return lessons
 
 
