@@ -13,6 +13,8 @@ from pathlib import Path
 import psutil
 import xxhash
 
+from ._messages import Message
+
 _HOST = xxhash.xxh32_hexdigest(socket.gethostname().encode())
 _DAY = 24 * 3600
 
@@ -38,6 +40,13 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def check_new(path: Path, overwrite: bool) -> None:
+    """Raise ``FileExistsError`` if the file is there, and may not be replaced."""
+    if path.exists() and not overwrite:
+        advice = Message("overwrite it", "add --overwrite")
+        raise FileExistsError(f"{path} exists already. Choose another name, or " + advice + ".")
+
+
 def check_writable(path: Path) -> None:
     """Raise ``OSError`` if the file is locked, as Excel's are, or its folder is read-only."""
     with _naming(path):
@@ -58,8 +67,9 @@ def _naming(path: str | os.PathLike[str]) -> Iterator[None]:
         ) from error
 
 
-def write_text(path: str | os.PathLike[str], text: str, encoding: str = "utf-8") -> None:
-    """Write text whole or not at all, with the same bytes on every system."""
+def write_text(path: str | os.PathLike[str], text: str, for_excel: bool = False) -> None:
+    """Write text as UTF-8, whole or not at all, with the same bytes on every system."""
+    encoding = "utf-8-sig" if for_excel and not text.isascii() else "utf-8"  # Excel needs the mark
     with atomic_write(path) as partial:
         # A file's name may hold bytes that are not text, which must not cost the results.
         partial.write_bytes(text.encode(encoding, "backslashreplace"))

@@ -24,7 +24,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             args.run(args)
     except BrokenPipeError:  # the reader, such as head, has seen enough
         return 141
-    except (ValueError, OSError, MemoryError, ImportError) as error:
+    except OSError as error:
+        _say("error", f"{error.filename}: {error.strerror}." if error.filename else error)
+        return 1
+    except (ValueError, MemoryError, ImportError) as error:
         _say("error", error)
         return 1
     except KeyboardInterrupt:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 TABLES = (".csv", ".txt")
+_ENDINGS = {".csv": ".csv", ".txt": ".txt for a Raven table", ".inp": ".inp for MARK"}
 
 
 def read_calls(
@@ -44,18 +45,17 @@ def print_animals(calls: "pd.DataFrame") -> None:
 
 def check_output(path: Path | None, args: Namespace, suffixes: tuple[str, ...] = ()) -> None:
     """Refuse an output file before the work, not after it."""
-    from .._files import check_writable
+    from .._files import check_new, check_writable
 
     if path is None:
         return
     if path.is_dir() or not path.resolve().parent.is_dir():
         raise OSError(f"Can't write {path}: give a file's name, in a folder that exists.")
     if suffixes and path.suffix.lower() not in suffixes:
-        raven = ", or in .txt for a Raven table" if ".txt" in suffixes else ""
-        raise ValueError(f"The name must end in .csv{raven}; got {path}.")
+        endings = ", or in ".join(_ENDINGS[suffix] for suffix in suffixes)
+        raise ValueError(f"The name must end in {endings}; got {path}.")
     outputs = [other.resolve() for other in vars(args).values() if isinstance(other, Path)]
     if outputs.count(path.resolve()) > 1:
         raise ValueError(f"{path} is named for two outputs.")
-    if path.exists() and not args.overwrite:
-        raise FileExistsError(f"{path} exists already. Choose another name, or add --overwrite.")
+    check_new(path, args.overwrite)
     check_writable(path)

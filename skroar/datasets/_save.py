@@ -8,13 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from .._files import write_text
+from .._files import check_new, write_text
 from .._groups import column
 from ..audio import AudioError, read_header
 from ._formats import key_of
 from ._recordings import is_audio, walk
 from ._rows import MEASURES, TEXTS
-from ._values import FORMULA, is_altered
+from ._values import disarm, is_altered
 
 _SHOWN_AS_IS = re.compile(r"0|[1-9]\d{0,10}")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -63,17 +63,14 @@ def save_calls(
     target = Path(path).expanduser()
     if target.suffix.lower() not in (".csv", ".txt"):
         raise ValueError(f"The name must end in .csv, or in .txt for a Raven table; got {path}.")
-    if target.exists() and not overwrite:
-        raise FileExistsError(f"{path} exists already. Choose another name, or overwrite it.")
+    check_new(target, overwrite)
     table = table.reset_index(drop=True)
     if "path" in table:
         table["path"] = table["path"].map(_absolute, na_action="ignore")
     if target.suffix.lower() == ".txt":
-        text, encoding = _as_raven(table, sequence), "utf-8"
+        write_text(target, _as_raven(table, sequence))
     else:
-        text = _as_csv(table, target.parent.resolve())
-        encoding = "utf-8" if text.isascii() else "utf-8-sig"  # Excel needs the mark
-    write_text(target, text, encoding)
+        write_text(target, _as_csv(table, target.parent.resolve()), for_excel=True)
 
 
 def _absolute(path: Any) -> str:
@@ -148,8 +145,7 @@ def _as_raven(table: pd.DataFrame, sequence: Iterable[Any] | None) -> str:
     others = table.loc[:, [key_of(str(name)) not in taken for name in table.columns]]
 
     def protect(text: str, name: Any) -> str:
-        text = re.sub(r"[\t\r\n]+", " ", text)  # Raven has no quoting
-        return f"'{text}" if FORMULA.match(text.lstrip('"')) else text
+        return str(disarm(re.sub(r"[\t\r\n]+", " ", text)))  # Raven has no quoting
 
     cells = _map_text(pd.concat([raven, others], axis=1), protect).astype(object)
     rows = [cells.columns, *cells.where(cells.notna(), "").to_numpy()]

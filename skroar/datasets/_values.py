@@ -38,6 +38,11 @@ def is_altered(text: str) -> bool:
     return bool(FORMULA.match(text) or _CONVERTED.fullmatch(text))
 
 
+def disarm(cell: Any) -> Any:
+    """Put an apostrophe before text that a spreadsheet would run."""
+    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell.lstrip('"')) else cell
+
+
 def unescape(text: str) -> str:
     """Remove the apostrophe with which `save_calls` protects text."""
     return text[1:] if text.startswith("'") and is_altered(text) else text

@@ -48,7 +48,7 @@ class Scanner:
                 scores = self.likeness.scores(found)
                 seconds = (found.edges * self.settings.frame).clip(0, audio.header.duration)
                 calls.append(np.column_stack([seconds, scores])[scores >= self.threshold])
-        return _kept_apart(np.vstack(calls))
+        return _kept_apart(np.vstack(calls)).round(6)
 
     def _blocks(
         self, recording: Recording, advance: Callable[[float], object]

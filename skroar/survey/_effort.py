@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._messages import Message
 from ..audio import AudioError, read_header
 from ..datasets import list_recordings, time_calls
 
@@ -74,7 +75,11 @@ def _sites(paths: pd.Series, of_path: pd.Series) -> list[Any]:
         if path not in of_path and len(found) != 1:
             raise ValueError(
                 f"The calls have sites, and that of {path} is not known. Give the recordings with "
-                "theirs, as in recordings=list_recordings('season', pattern='{site}/*')."
+                "theirs, as in "
+                + Message(
+                    "recordings=list_recordings('season', pattern='{site}/*').",
+                    '--pattern "{site}/*".',
+                )
             )
         sites.append(of_path[path] if path in of_path else next(iter(found)))
     return sites

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._messages import option
 from .._times import days_from_times
 
 _DAY, _INSTANT = pd.Timedelta(days=1), pd.Timedelta(milliseconds=1)
@@ -29,7 +30,7 @@ def number_occasions(
 
     A row has a ``day``, or a ``time`` and perhaps an ``until``.
     """
-    step = _as_step(period)
+    step = as_step(period)
     is_brief = isinstance(step, pd.Timedelta) and bool(step % _DAY)
     turn = pd.Timedelta(hours=day_start)
     dates = pd.to_datetime(table["day"].astype(object), format="ISO8601", errors="coerce")
@@ -66,7 +67,8 @@ def number_occasions(
     return first, last, list(names)
 
 
-def _as_step(period: Any) -> pd.Timedelta | str:
+def as_step(period: Any) -> pd.Timedelta | str:
+    """Return an occasion's length, or pandas' name for a unit of the calendar."""
     if period is None or period in ("day", "D"):
         return _DAY
     if period in _CALENDAR:
@@ -77,7 +79,7 @@ def _as_step(period: Any) -> pd.Timedelta | str:
         step = pd.NaT
     if not step >= pd.Timedelta(minutes=1):
         raise ValueError(
-            "period must be a number of days, 'week', 'month', 'year', or a length of a minute or "
-            f"more such as '3D' or '6h'; got {period!r}."
+            option("period") + " must be a number of days, 'week', 'month', 'year', or a length "
+            f"of a minute or more such as '3D' or '6h'; got {period!r}."
         )
     return step

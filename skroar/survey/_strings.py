@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from .._files import write_text
+from .._files import check_new, write_text
 
 
 def capture_strings(
@@ -45,8 +45,7 @@ def capture_strings(
     rows = ("".join("." if pd.isna(x) else "01"[int(x > 0)] for x in row) for row in pooled.values)
     strings = pd.Series(list(rows), pooled.index, dtype=str, name="ch")
     if path is not None:
-        if Path(path).exists() and not overwrite:
-            raise FileExistsError(f"{path} exists already. Choose another name, or overwrite it.")
+        check_new(Path(path), overwrite)
         # These characters would end a comment or a record.
         names = (re.sub(r"[*/;\s]+", " ", str(name)) for name in strings.index)
         lines = (f"/* {name} */ {ch} 1;\n" for name, ch in zip(names, strings, strict=True))

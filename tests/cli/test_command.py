@@ -152,6 +152,7 @@ def test_calls_with_no_bouts_give_a_model_that_says_so(run, season):
         ("evaluate bad.csv --report old.html", "--overwrite"),
         ("evaluate bad.csv --predictions out.xls", ".csv"),
         ("train bad.csv -o nowhere/m.skroar", "folder"),
+        ("identify gone.skroar bad.csv", "error: gone.skroar: No such file"),
         ("identify old.html bad.csv", "old.html: it is damaged"),
     ],
 )

@@ -1,4 +1,6 @@
 import shutil
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -6,7 +8,7 @@ import pytest
 import soundfile
 
 from skroar.cli import main
-from skroar.datasets import load_calls, save_calls
+from skroar.datasets import load_calls, make_nights, save_calls
 from skroar.evaluation import identify
 from skroar.persistence import load_model, save_model
 
@@ -40,6 +42,30 @@ def test_calls_are_found_and_named_in_recordings_beside_clips(run, model, night,
     assert named.path[named.start.isna()].tolist() == [roars.path[0]]
     expected = identify(load_model(model), night).nearest
     assert np.mean(named.nearest[1 : 1 + len(night)] == expected.to_numpy()) > 0.8
+
+
+def test_the_history_tells_a_silent_night_from_one_with_no_recording(run, model, night, tmp_path):
+    (card := tmp_path / "card").mkdir()
+    wave, rate = soundfile.read(night.path.iloc[0], frames=40 * 16_000)
+    soundfile.write(card / "20240604_220000.wav", wave, rate)
+    (card / "20240605_220000.wav").write_text("not audio")
+    soundfile.write(card / "20240606_220000.wav", 0 * wave, rate)
+    assert run("identify", model, card, "-o", "named.csv", "--history", "h.csv")[0] == 0
+    lion = night.label.iloc[0]
+    expected = ["animal,2024-06-04,2024-06-05,2024-06-06", f"{lion},1,,0"]
+    assert (tmp_path / "h.csv").read_text("utf-8").splitlines() == expected
+    assert run("identify", model, "named.csv", "--history", "h.inp", "--period", 7)[0] == 0
+    assert (tmp_path / "h.inp").read_text("utf-8") == f"/* {lion} */ 1 1;\n"
+    status, _, err = run("identify", "gone", card, "--history", "w.csv", "--period", "often")
+    assert status == 1 and "--period must be" in err
+
+
+def test_the_practice_nights_are_half_marked_and_replace_nothing(run, monkeypatch):
+    monkeypatch.setattr("skroar.datasets.make_nights", partial(make_nights, n_nights=2))
+    assert run("demo", "--practice", "lions")[0] == 0
+    marks, season = load_calls("lions/marked"), list(Path("lions/season").iterdir())
+    assert marks.label.nunique() == 3 and marks.path.nunique() == len(season) == 1
+    assert "not empty" in run("demo", "--practice", "lions")[2]
 
 
 def test_find_writes_tables_that_load_again(run, model, night, tmp_path):

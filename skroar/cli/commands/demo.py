@@ -11,12 +11,41 @@ _FOLDS, _MARKED_NIGHTS = 4, 6
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declare the command's arguments."""
-    parser.add_argument(
-        "--report", type=Path, metavar="HTML", help="default: in a temporary folder"
+    kinds = parser.add_mutually_exclusive_group()
+    kinds.add_argument("--report", type=Path, metavar="HTML", help="default: in a temporary folder")
+    kinds.add_argument(
+        "--practice", type=Path, metavar="FOLDER", help="only write the nights, to practise on"
     )
 
 
 def run(args: Namespace) -> None:
+    """Run the demonstration, or write its recordings."""
+    if args.practice:
+        _write_practice(args.practice)
+    else:
+        _demonstrate(args)
+
+
+def _write_practice(folder: Path) -> None:
+    """Write the synthetic nights: the first half with Audacity labels, and the rest with none."""
+    from ..._files import write_text
+    from ...datasets import make_nights
+
+    if folder.exists() and any(folder.iterdir()):
+        raise FileExistsError(f"{folder} is not empty. Name a new folder.")
+    marked, season = folder / "marked", folder / "season"
+    roars = make_nights(season)
+    (season / "calls.csv").unlink()
+    marked.mkdir()
+    nights = list(roars.groupby("path"))
+    for path, marks in nights[: len(nights) // 2]:
+        moved = Path(path).rename(marked / Path(path).name)
+        lines = (f"{mark.start}\t{mark.end}\t{mark.label}\n" for mark in marks.itertuples())
+        write_text(moved.with_suffix(".txt"), "".join(lines))
+    print(f"Synthetic nights: {marked} with marks, and {season} with none")
+
+
+def _demonstrate(args: Namespace) -> None:
     """Evaluate the default identifier on the synthetic roars, and survey the synthetic nights."""
     from ...datasets import make_roars
     from ...evaluation import evaluate

@@ -8,6 +8,7 @@ from typing import Any
 
 from .._arguments import CALLS, OF_RECORDINGS, Sources, add_reading
 from .._finding import add_finding, require_detector, search, show
+from .._history import add_history, check_history, save_history
 from .._shared import TABLES, check_output, flags, read_calls
 
 _LONGEST_CLIP = 20.0  # seconds, for a model that does not say how long its calls were
@@ -21,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "calls", metavar="AUDIO_OR_TABLE", nargs="+", action=Sources, help=f"audio, {CALLS}"
     )
     add_finding(parser)
+    add_history(parser)
     kinds = parser.add_mutually_exclusive_group()
     kinds.add_argument("--find", action="store_true", help="search every file, ignoring any marks")
     kinds.add_argument("--clips", action="store_true", help="take each unmarked file for one call")
@@ -37,6 +39,7 @@ def run(args: Namespace) -> None:
     from ...persistence import load_model
 
     check_output(args.output, args, TABLES)
+    check_history(args)
     model = load_model(args.model)
     if not hasattr(model, "classes_"):
         advice = " It can only find calls: use skroar find." * hasattr(model, "finding")
@@ -46,22 +49,34 @@ def run(args: Namespace) -> None:
         model.warn_if_near_chance()
     else:
         warnings.warn("This model names a known animal even for a stranger.", stacklevel=1)
+    skipped = []
     with ExitStack() as unfinished:
         if len(recordings):
             found = unfinished.enter_context(
                 search(require_detector(model, args), recordings, args)
             )
+            skipped = found.attrs["skipped"]
             found = found.rename(columns={"score": "detection_score"})
             calls = pd.concat([calls, found]) if len(calls) else found
         table = identify(model, calls)
         if args.output:
             save_calls(table, args.output, args.overwrite)
-            print(f"Identified {len(table)} calls: {args.output}")
-        else:
-            shown = table.filter(["path", "start", "end", "prediction", "score", "runner_up"])
-            if table.problem.notna().any():
-                shown["problem"] = table.problem.fillna("").to_numpy()
-            show(shown)
+        if args.history:
+            table.attrs["skipped"] = skipped
+            save_history(table, recordings, args)
+        _print_results(table, args)
+
+
+def _print_results(table: Any, args: Namespace) -> None:
+    if args.output:
+        print(f"Identified {len(table)} calls: {args.output}")
+    else:
+        shown = table.filter(["path", "start", "end", "prediction", "score", "runner_up"])
+        if table.problem.notna().any():
+            shown["problem"] = table.problem.fillna("").to_numpy()
+        show(shown)
+    if args.history:
+        print(f"Who was heard when: {args.history}")
 
 
 def _calls_and_recordings(model: Any, args: Namespace) -> tuple[Any, Any]:
