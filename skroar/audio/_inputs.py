@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any, overload
 
@@ -15,6 +16,7 @@ from ._files import AudioError, Stretch, check_duration, load_clip, read_header
 from ._unread import recall_clip, recall_or_load
 
 _MOST_ERRORS = 20  # listed in one message
+_MOST_AHEAD = 1 << 26  # samples
 _FORMS = "X must be a table with a 'path' column, or a sequence of paths, Clips or waveforms"
 
 
@@ -43,6 +45,16 @@ class Clips(Sequence[Clip]):
     def for_cache(self) -> Iterator[Clip]:
         """Yield the clips for immediate use, putting off the decoding of files seen before."""
         return (s if isinstance(s, Clip) else recall_or_load(s) for s in self.sources)
+
+    def read_ahead(self) -> "Clips":
+        """Return the clips with the first of them read, so that each file is opened only once."""
+        read, n_samples = [], 0
+        with suppress(AudioError):  # `describe` reports it, with any others
+            for clip in self.for_cache():
+                read.append(clip)
+                if (n_samples := n_samples + clip.n_samples) > _MOST_AHEAD:
+                    break
+        return Clips([*read, *self.sources[len(read) :]])
 
     def describe(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the sample rates and durations, decoding nothing.

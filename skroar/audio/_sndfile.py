@@ -50,7 +50,10 @@ class SndfileDecoder(Decoder):
         early = min(first, MP3_RUN_UP) if codec.startswith("MPEG") else 0
         if first - early != self._position:
             self._file.seek(first - early)
-        frames = self._file.read(early + count, dtype="float32", always_2d=True)
+        if self._file.subtype == "PCM_16":  # which NumPy scales far sooner than libsndfile
+            frames = self._file.read(count, dtype="int16", always_2d=True) * np.float32(2**-15)
+        else:
+            frames = self._file.read(early + count, dtype="float32", always_2d=True)
         self._position = first - early + len(frames)
         return frames[early:]
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from sklearn.utils.validation import check_is_fitted
 
-from ..audio import Clip, resample
+from ..audio import Clip, as_clips, resample
 from ..networks import Encoder, setting
 from ._resize import resize
 from ._settings import ImageSettings
@@ -76,8 +76,8 @@ class Representation(Encoder):
         return super().transform(X)
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
-        """Fit and transform, converting X only once."""
-        clips = self._inputs(X)
+        """Fit and transform, reading X only once."""
+        clips = as_clips(X, self.sample_rate).read_ahead()
         return self.fit(clips).transform(clips)
 
     def set_output(self, *, transform: str | None = None) -> Self:

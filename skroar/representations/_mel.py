@@ -1,6 +1,7 @@
 """The mel spectrogram, and the bands that its relatives share with it."""
 
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from ._filters import HTK_KNEE, mel_edges, mel_filters
 from ._settings import FrameSettings, resolve_frames, resolve_image
 from ._short_time import power_spectra, taper
 
+_BLOCK_BANDS = 16
 KNEES = {"librosa": None, "matlab": HTK_KNEE}
 
 
@@ -46,8 +48,23 @@ def band_filters(s: MelSettings) -> torch.Tensor:
 
 def mel_power(waves: list[np.ndarray], settings: MelSettings) -> list[torch.Tensor]:
     """Return each wave's power, as a matrix of shape (bands, frames)."""
-    filters = band_filters(settings)
-    return power_spectra(waves, settings, lambda power: power @ filters)
+    blocks = _filter_blocks(settings)
+
+    def sum_bands(power: torch.Tensor) -> torch.Tensor:
+        return torch.hstack([power[:, bins] @ filters for bins, filters in blocks])
+
+    return power_spectra(waves, settings, sum_bands)
+
+
+@lru_cache(maxsize=16)
+def _filter_blocks(settings: MelSettings) -> list[tuple[slice, torch.Tensor]]:
+    """Cut `band_filters`, which is mostly zeros, into a few bands at a time with their bins."""
+    blocks = []
+    for filters in band_filters(settings).split(_BLOCK_BANDS, dim=1):
+        used = filters.any(dim=1).nonzero().ravel().tolist() or [0]
+        bins = slice(used[0], used[-1] + 1)
+        blocks.append((bins, filters[bins].contiguous()))
+    return blocks
 
 
 def mel_spectrogram(waves: list[np.ndarray], settings: MelSettings) -> list[torch.Tensor]:

@@ -40,7 +40,7 @@ def short_time(
     shorter than the window is padded to one frame.
     """
     frames = [_frames(wave, len(window), hop, center) for wave in waves]
-    counts = [len(matrix) for matrix in frames]
+    counts = [matrix.shape[0] for matrix in frames]
     block = torch.zeros(min(max(1, _BLOCK // n_fft), sum(counts)), n_fft)
     results = [reduce(_power(filled)) for filled in _fill(block, frames, window)]
     return [matrix.T for matrix in torch.cat(results).split(counts)]
@@ -57,12 +57,13 @@ def _fill(
     block: torch.Tensor, frames: list[torch.Tensor], window: torch.Tensor
 ) -> Iterator[torch.Tensor]:
     """Write the windowed frames into ``block``, yielding it each time that it is full."""
-    used = 0
+    used, size, windowed = 0, len(block), block[:, : len(window)]
     for matrix in frames:
-        while len(matrix):
-            n = min(len(matrix), len(block) - used)
-            torch.mul(matrix[:n], window, out=block[used : used + n, : len(window)])
-            matrix, used = matrix[n:], (used + n) % len(block)
+        first, count = 0, matrix.shape[0]
+        while first < count:
+            n = min(count - first, size - used)
+            torch.mul(matrix[first : first + n], window, out=windowed[used : used + n])
+            first, used = first + n, (used + n) % size
             if used == 0:
                 yield block
     if used:
