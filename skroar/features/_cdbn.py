@@ -113,7 +113,7 @@ class CDBNFeatures(LayerFeatures):
         ).fit(clips)
         self.settings_ = CDBNSettings()
         device = pick_device(self.device)
-        network = place(self._blank_network(), device)
+        network: Any = place(self._blank_network(), device)
         with seeded(self.random_state, device), running_on(device):
             chosen = torch.randperm(len(clips))[:_MOST_CLIPS].tolist()
             crops, width = [], self.settings_.n_frames
