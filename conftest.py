@@ -7,6 +7,8 @@ import pytest
 import torch
 
 os.environ["MPLBACKEND"] = "Agg"
+if "CI" in os.environ:  # GitHub's Macs list a GPU that they often can't use
+    torch.backends.mps.is_available = lambda: False
 os.environ["SKROAR_CACHE_GB"] = "0"  # the user's cache on disk is left alone
 
 

@@ -10,6 +10,7 @@ import soxr
 import xxhash
 
 from .._checks import check_positive
+from .._messages import Message
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +104,11 @@ def resample(clip: Clip, sample_rate: int, *, remove_dc: bool = False) -> np.nda
     if kept < 0.5 * float(centred @ centred) / clip.sample_rate and np.ptp(centred) > 0:
         warnings.warn(
             f"This step keeps only sound below {sample_rate / 2:g} Hz, which discards most of the "
-            f"energy of {clip.name}. Use a higher sample_rate, or a step that suits these calls.",
+            f"energy of {clip.name}. "
+            + Message(
+                "Use a higher sample_rate, or a step that suits these calls.",
+                "Train a model on such calls.",
+            ),
             stacklevel=2,
         )
     return samples if remove_dc else samples + offset

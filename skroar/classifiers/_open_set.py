@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._checks import NOBODY, estimator_has
 from .._chunks import in_chunks
 from .._groups import encode, remember_bouts, require_groups, resolve_groups, warn_of_trained_bouts
+from .._messages import Message, option
 from .._routing import fit_with_groups
 from ..pipeline import GroupedPipeline
 from ..voices import margins
@@ -110,7 +111,9 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         """
         rate = self.false_reject_rate
         if rate is not None and not (isinstance(rate, Real) and 0 <= float(rate) < 1):
-            raise ValueError(f"false_reject_rate must be 0 or more, and below 1; got {rate!r}.")
+            raise ValueError(
+                option("false_reject_rate") + f" must be 0 or more, and below 1; got {rate!r}."
+            )
         X, y = indexable(X, column_or_1d(y, warn=True))
         encode(pd.Series(y, name="label"))  # refuses blanks
         check_classification_targets(y)
@@ -124,7 +127,7 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         trials = find_trials(estimator, X, y, groups)
         if not len(trials.known):
             raise ValueError(
-                "OpenSetClassifier sets its threshold on held-out bouts, so it needs at least two "
+                "The threshold for strangers is set on held-out bouts, so it needs at least two "
                 "animals, one of them with two bouts or more. Add recordings of other bouts."
             )
         if rate is None and len(trials.strangers):
@@ -178,8 +181,12 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         if (parts := find_ridge(self.estimator_)) is None:
             raise ValueError(
                 f"A {type(self.estimator_).__name__} keeps no gallery of voices to enrol in: that "
-                "takes a pipeline that ends in RidgeDiscriminant, such as make_identifier(). Fit "
-                "this model again, on the old calls together with the new."
+                "takes "
+                + Message(
+                    "a pipeline that ends in RidgeDiscriminant, such as make_identifier()",
+                    "a model from skroar train",
+                )
+                + ". Fit this model again, on the old calls together with the new."
             )
         y = column_or_1d(y, warn=True)
         check_consistent_length(X, y)
@@ -286,5 +293,6 @@ def _check_not_unknown(y: np.ndarray, unknown: str | int) -> None:
     for label in {unknown, UNUSABLE}.intersection(y.tolist()):
         raise ValueError(
             f"Some clips are labelled {label!r}, which is the answer for a call that gets no name. "
-            "Leave them out or, if that is one animal, rename it or set unknown_label."
+            "Leave them out or, if that is one animal, rename it"
+            + Message(" or set unknown_label.", ".")
         )

@@ -112,7 +112,7 @@ class RidgeDiscriminant(
         classes, animals = np.unique(y, return_inverse=True)
         if len(classes) < 2:
             raise ValueError(
-                f"Telling animals apart needs at least two, but y has one class: {y[0]!s}."
+                f"Telling animals apart needs at least two, but there is one class: {y[0]!s}."
             )
         groups = stand_in_groups(animals) if groups is None else groups
         shares = upstream.feature_weights() if upstream else None

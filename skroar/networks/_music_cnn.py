@@ -55,14 +55,14 @@ def load_music_cnn(weights: str | os.PathLike[str] | None) -> nn.Module:
 
 
 def _read(path: Path) -> MusicCNN:
-    import h5py
+    import pyfive
 
     def tensors(layer: str, *names: str) -> list[torch.Tensor]:
         return [torch.tensor(file[f"model_weights/{layer}/{layer}/{n}:0"][()]) for n in names]
 
     check_hash(path, MusicCNN.checksum)
     state = {}
-    with h5py.File(path, "r") as file:
+    with pyfive.File(str(path)) as file:
         for i in range(len(_POOLS) + 1):
             kernel, bias = tensors(f"conv2d_{i + 1}", "kernel", "bias")
             gamma, beta, mean, variance = tensors(

@@ -16,6 +16,7 @@ from sklearn.exceptions import InconsistentVersionWarning, NotFittedError
 
 from .. import __version__
 from .._files import atomic_write
+from .._messages import Message
 from ._archive import Allowance, Archive, check_description_size
 from ._build import Builder
 from ._fitted import require_fitted_model, require_fitted_parts
@@ -121,12 +122,12 @@ def load_model(
         try:
             return _load(Archive(file), trust, check_version)
         except (ModelFileError, ImportError) as error:  # the second says which extra to install
-            raise ModelFileError(f"Can't open {path}: {error}") from None
+            raise ModelFileError(f"Can't open {path}: " + str(error)) from None
         except MemoryError as error:
             raise ModelFileError(f"Can't open {path}: there is not enough memory.") from error
         except Exception as error:  # damage can surface in any of the libraries that read a part
             raise ModelFileError(
-                f"Can't open {path}: it is damaged, or was not made by save_model ({error})."
+                f"Can't open {path}: it is damaged, or is not a model file of skroar's ({error})."
             ) from error
 
 
@@ -168,6 +169,7 @@ def _check_sklearn(made: str) -> None:
     if made.split(".")[:2] != here.split(".")[:2]:
         raise ModelFileError(
             f"it holds estimators of scikit-learn {made}, which may predict differently under "
-            f"{here}. Install scikit-learn=={made}, fit the model again, or pass "
-            "check_version=False and check its predictions."
+            f"{here}. Install scikit-learn=={made}, fit the model again, or "
+            + Message("pass ", "open it in Python with ")
+            + "check_version=False and check its predictions."
         )

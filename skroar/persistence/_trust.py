@@ -110,7 +110,7 @@ def untrusted(name: str) -> ModelFileError:
     """Return the error for code that only the user can vouch for."""
     return ModelFileError(
         f"it uses {name} in a way that skroar doesn't know to be harmless. If you know and trust "
-        f"that code and the file, call load_model(path, trusted=[{name!r}])."
+        f"that code and the file, open it in Python with load_model(path, trusted=[{name!r}])."
     )
 
 
