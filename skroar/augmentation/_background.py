@@ -15,6 +15,8 @@ from ._effects import Effect
 class Background(Effect):
     """Mix in a random stretch of a background recording, so that a site's sound tells less.
 
+    Read more in :doc:`/cat-paper`.
+
     Parameters
     ----------
     recordings : DataFrame or sequence
@@ -25,6 +27,15 @@ class Background(Effect):
         The range of the call's level above the background's, in decibels, within -60 to 120.
     probability : float, default=0.5
         The chance that a copy gets this effect.
+
+    See Also
+    --------
+    Noise : Adds white noise instead.
+    skroar.evaluation.check_background : Tests whether a model goes by backgrounds.
+
+    References
+    ----------
+    Stowell and others (2019), doi:10.1098/rsif.2018.0940.
 
     Examples
     --------

@@ -23,6 +23,8 @@ class AugmentedClassifier(AudioInputMixin, ClassifierMixin, MetaEstimatorMixin, 
     Copies are made inside ``fit`` and nowhere else, so none can reach a test fold. Each has its
     clip's label and group, so a split inside ``estimator`` keeps it with its clip.
 
+    Read more in :doc:`/cat-paper`.
+
     Parameters
     ----------
     estimator : classifier
@@ -44,6 +46,15 @@ class AugmentedClassifier(AudioInputMixin, ClassifierMixin, MetaEstimatorMixin, 
         The fitted clone of ``estimator``.
     classes_ : ndarray of shape (n_classes,)
         The labels.
+
+    See Also
+    --------
+    make_copies : The copies alone, to listen to.
+    Effect : The base of the effects.
+
+    References
+    ----------
+    Pandeya, Kim and Lee (2018), doi:10.3390/app8101949, section 3.1.
 
     Examples
     --------

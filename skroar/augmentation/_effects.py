@@ -26,12 +26,23 @@ class Effect(BaseEstimator, ABC):
     An effect is not a transformer, so it can't end up in a pipeline and alter test clips. Give
     it to `AugmentedClassifier` or `make_copies`, whose ``random_state`` seeds it.
 
+    Read more in :doc:`/cat-paper`.
+
     Parameters
     ----------
     low, high : float
         The range that each copy's amount is drawn from, uniformly.
     probability : float
         The chance that a copy gets this effect.
+
+    See Also
+    --------
+    AugmentedClassifier : Trains on copies that effects make.
+    make_copies : Applies several effects at random.
+
+    References
+    ----------
+    Pandeya, Kim and Lee (2018), doi:10.3390/app8101949, section 3.1.
 
     Examples
     --------
@@ -86,12 +97,24 @@ class Effect(BaseEstimator, ABC):
 class Speed(Effect):
     """Make a call faster or slower, at the same pitch.
 
+    Read more in :doc:`/cat-paper`.
+
     Parameters
     ----------
     low, high : float, default=0.9 and 1.1
         The range of speeds, within 0.25 to 4. Above 1 is faster, and so shorter.
     probability : float, default=0.5
         The chance that a copy gets this effect.
+
+    See Also
+    --------
+    PitchShift : Changes the pitch, and keeps the length.
+    AugmentedClassifier : Trains on copies that effects make.
+
+    References
+    ----------
+    Driedger and Müller (2016), A review of time-scale modification of music signals,
+    doi:10.3390/app6020057.
 
     Examples
     --------
@@ -117,12 +140,24 @@ class PitchShift(Effect):
 
     Pitch is one of the things that tell animals apart, so for identity try a narrower range.
 
+    Read more in :doc:`/cat-paper`.
+
     Parameters
     ----------
     low, high : float, default=-2 and 2
         The range of shifts in semitones, within -24 to 24.
     probability : float, default=0.5
         The chance that a copy gets this effect.
+
+    See Also
+    --------
+    Speed : Changes the length, and keeps the pitch.
+    AugmentedClassifier : Trains on copies that effects make.
+
+    References
+    ----------
+    Driedger and Müller (2016), A review of time-scale modification of music signals,
+    doi:10.3390/app6020057.
 
     Examples
     --------
@@ -146,12 +181,23 @@ class PitchShift(Effect):
 class Gain(Effect):
     """Make a call louder or quieter. Steps that scale each clip to its own level undo it.
 
+    Read more in :doc:`/cat-paper`.
+
     Parameters
     ----------
     low, high : float, default=0.5 and 1.1
         The range of factors that the samples are multiplied by.
     probability : float, default=0.5
         The chance that a copy gets this effect.
+
+    See Also
+    --------
+    Compression : Raises only the quiet parts.
+    AugmentedClassifier : Trains on copies that effects make.
+
+    References
+    ----------
+    Pandeya, Kim and Lee (2018), doi:10.3390/app8101949, section 3.1.
 
     Examples
     --------
@@ -174,6 +220,8 @@ class Gain(Effect):
 class Compression(Effect):
     """Narrow a call's dynamic range: its quiet parts come closer to its peak, which stays.
 
+    Read more in :doc:`/cat-paper`.
+
     Parameters
     ----------
     low, high : float, default=1.5 and 4
@@ -182,6 +230,15 @@ class Compression(Effect):
         Where compression starts, in decibels relative to the clip's peak, within -120 to 0.
     probability : float, default=0.5
         The chance that a copy gets this effect.
+
+    See Also
+    --------
+    Gain : Scales all parts alike.
+    AugmentedClassifier : Trains on copies that effects make.
+
+    References
+    ----------
+    Salamon and Bello (2017), on augmenting environmental sounds, doi:10.1109/LSP.2017.2657381.
 
     Examples
     --------
@@ -217,12 +274,23 @@ class Compression(Effect):
 class Noise(Effect):
     """Add white Gaussian noise.
 
+    Read more in :doc:`/cat-paper`.
+
     Parameters
     ----------
     low, high : float, default=0.001 and 0.005
         The range of the noise's standard deviation, as a share of the clip's peak.
     probability : float, default=0.5
         The chance that a copy gets this effect.
+
+    See Also
+    --------
+    Background : Adds recorded sound instead.
+    AugmentedClassifier : Trains on copies that effects make.
+
+    References
+    ----------
+    Pandeya, Kim and Lee (2018), doi:10.3390/app8101949, section 3.1.
 
     Examples
     --------
@@ -249,12 +317,23 @@ class Noise(Effect):
 class TimeShift(Effect):
     """Move a call earlier or later in its clip. What leaves one end comes in at the other.
 
+    Read more in :doc:`/cat-paper`.
+
     Parameters
     ----------
     low, high : float, default=-0.2 and 0.2
         The range of delays as a share of the clip's length, within -1 to 1.
     probability : float, default=0.5
         The chance that a copy gets this effect.
+
+    See Also
+    --------
+    Speed : Changes the call's length.
+    AugmentedClassifier : Trains on copies that effects make.
+
+    References
+    ----------
+    Pandeya, Kim and Lee (2018), doi:10.3390/app8101949, section 3.1.
 
     Examples
     --------

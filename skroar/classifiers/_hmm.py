@@ -20,6 +20,8 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
     :class:`~skroar.features.PitchContour` or an ``MFCC(size=None)``. States start as equal
     stretches of the calls, so fitting involves no chance.
 
+    Read more in :doc:`/lion-paper`.
+
     Parameters
     ----------
     n_states : int, default=5
@@ -31,6 +33,15 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
     ----------
     classes_ : ndarray
         The animals.
+
+    See Also
+    --------
+    skroar.features.PitchContour : The contour that the lion paper's baseline models.
+    RidgeDiscriminant : The default identifier's classifier.
+
+    References
+    ----------
+    Rabiner (1989), A tutorial on hidden Markov models, doi:10.1109/5.18626.
 
     Examples
     --------

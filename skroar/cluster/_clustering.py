@@ -47,6 +47,8 @@ class CallerClustering(
     An animal needs three calls to be counted, and about ten to be counted reliably. One that has
     two kinds of call is counted twice, so give calls of one kind.
 
+    Read more in :doc:`/counting`.
+
     Parameters
     ----------
     identifier : classifier, optional

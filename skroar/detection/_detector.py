@@ -44,6 +44,8 @@ class CallDetector(BaseEstimator):
     Not every call needs a mark. Unmarked sounds that held-out folds show to be calls are left out
     of the fit, and so is what follows the last mark in a recording if it has more calls.
 
+    Read more in :doc:`/recordings`.
+
     Parameters
     ----------
     threshold : float, optional

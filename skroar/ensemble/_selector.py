@@ -19,6 +19,8 @@ class EnsembleSelector(BaseEnsemble):
     score, unlike the top of `rank_ensembles`. The groups are those passed to ``fit``, else X's
     ``bout``, ``time`` or ``day`` column; with none, ``fit`` raises an error.
 
+    Read more in :doc:`/lion-paper`.
+
     Parameters
     ----------
     estimators : list of (str, classifier)
@@ -41,6 +43,11 @@ class EnsembleSelector(BaseEnsemble):
     --------
     SumRuleEnsemble : Adds the probabilities of the members that you choose.
     rank_ensembles : Ranks ensembles from stored scores.
+
+    References
+    ----------
+    Cawley and Talbot (2010), On over-fitting in model selection and subsequent selection bias in
+    performance evaluation, Journal of Machine Learning Research 11, 2079.
 
     Examples
     --------

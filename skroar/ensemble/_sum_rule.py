@@ -17,6 +17,8 @@ class SumRuleEnsemble(BaseEnsemble):
     their columns up by ``classes_``, and takes members that have no ``predict_proba``: it uses the
     softmax of their ``decision_function``, or else their vote.
 
+    Read more in :doc:`/lion-paper`.
+
     Parameters
     ----------
     estimators : list of (str, classifier)

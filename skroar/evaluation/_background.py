@@ -35,6 +35,8 @@ _FINDINGS = {
 class BackgroundCheck:
     """The result of `check_background`. Accuracies are balanced, and NaN if untested.
 
+    Read more in :doc:`/evaluation`.
+
     Attributes
     ----------
     flagged : bool or None
@@ -60,6 +62,14 @@ class BackgroundCheck:
     formats : DataFrame
         The ``accuracy``, ``chance`` and ``p_value`` of naming held-out calls by their files'
         ``sample_rate``, ``codec``, ``bit_depth`` or ``channels`` alone, and by ``all`` four.
+
+    See Also
+    --------
+    check_background : Makes one.
+
+    References
+    ----------
+    Stowell and others (2019), doi:10.1098/rsif.2018.0940.
     """
 
     flagged: bool | None

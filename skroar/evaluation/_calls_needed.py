@@ -26,6 +26,8 @@ _MOST_FOLDS = 5
 class CallsNeeded:
     """The result of `calls_needed`.
 
+    Read more in :doc:`/statistics`.
+
     Attributes
     ----------
     table : DataFrame
@@ -38,6 +40,15 @@ class CallsNeeded:
         The accuracy of always naming the commonest animal.
     protocol : str
         What was held out.
+
+    See Also
+    --------
+    calls_needed : Makes one.
+    skroar.plotting.CallsNeededDisplay : Draws it.
+
+    References
+    ----------
+    Viering and Loog (2023), The shape of learning curves: a review, doi:10.1109/TPAMI.2022.3220744.
     """
 
     table: pd.DataFrame

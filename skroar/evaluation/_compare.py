@@ -17,6 +17,8 @@ _MOST_ENUMERATED = 12  # groups: beyond these, as many subsets are drawn at rand
 class Comparison:
     """The result of `compare`. A difference is the first evaluation's figure less the second's.
 
+    Read more in :doc:`/statistics`.
+
     Attributes
     ----------
     difference, low, high, p_value : float
@@ -25,6 +27,14 @@ class Comparison:
         Those four for every figure that both evaluations have, beside their own (``a``, ``b``).
     n_calls, n_groups : int
         The calls that both scored, and their groups.
+
+    See Also
+    --------
+    compare : Makes one.
+
+    References
+    ----------
+    Ernst (2004), Permutation methods: a basis for exact inference, Statistical Science.
     """
 
     difference: float

@@ -28,6 +28,8 @@ _MOST_FOLDS = 10
 class PermutationTest:
     """The result of `permutation_test`.
 
+    Read more in :doc:`/statistics`.
+
     Attributes
     ----------
     score : float
@@ -38,6 +40,15 @@ class PermutationTest:
         The share of all these scores, the true one included, that are at least ``score``.
     protocol : str
         What was held out.
+
+    See Also
+    --------
+    permutation_test : Makes one.
+
+    References
+    ----------
+    Ojala and Garriga (2010), Permutation tests for studying classifier performance, Journal of
+    Machine Learning Research 11.
     """
 
     score: float

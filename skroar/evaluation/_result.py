@@ -38,6 +38,8 @@ _BESIDE = (
 class Evaluation:
     """The result of `evaluate`. ``result["eer"]`` is short for that figure's value.
 
+    Read more in :doc:`/evaluation`.
+
     Attributes
     ----------
     protocol : str
@@ -67,6 +69,19 @@ class Evaluation:
         The audio, for the report's players.
     by_bouts : Evaluation or None
         The result with bouts held out, if holding out days left half the animals or more unscored.
+
+    See Also
+    --------
+    evaluate : Makes one.
+    compare : The difference between two.
+
+    References
+    ----------
+    Clopper and Pearson (1934), The use of confidence or fiducial limits illustrated in the case of
+    the binomial, Biometrika 26, 404.
+
+    Roberts and others (2017), Cross-validation strategies for data with temporal, spatial,
+    hierarchical, or phylogenetic structure, doi:10.1111/ecog.02881.
     """
 
     protocol: str

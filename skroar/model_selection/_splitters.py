@@ -81,6 +81,8 @@ class LeaveOneDayOut(_LeaveGroupsOut):
     column. Days that share a bout are tested together. A duplicate of a test clip (the same audio,
     or an overlapping stretch of its file) is left out of training.
 
+    Read more in :doc:`/evaluation`.
+
     Parameters
     ----------
     n_splits : int, optional
@@ -136,6 +138,8 @@ class LeaveOneBoutOut(_LeaveGroupsOut):
     else whole days. A duplicate of a test clip (the same audio, or an overlapping stretch of its
     file) is left out of training.
 
+    Read more in :doc:`/evaluation`.
+
     Parameters
     ----------
     n_splits : int, optional
@@ -146,6 +150,13 @@ class LeaveOneBoutOut(_LeaveGroupsOut):
     See Also
     --------
     LeaveOneDayOut : The stricter test, where there are several days.
+
+    References
+    ----------
+    Trapanotto, Nanni, Brahnam and Guo (2022), doi:10.3390/jimaging8040096, section 4.2.
+
+    Roberts and others (2017), Cross-validation strategies for data with temporal, spatial,
+    hierarchical, or phylogenetic structure, doi:10.1111/ecog.02881.
 
     Examples
     --------

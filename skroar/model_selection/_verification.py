@@ -21,10 +21,21 @@ class OneVsRestSplit(BaseCrossValidator):
     Every group is tested for every target, apart from folds whose training clips hold none of the
     target's calls, or only those.
 
+    Read more in :doc:`/lion-paper`.
+
     Parameters
     ----------
     cv : splitter, optional
         By default ``LeaveOneDayOut()``.
+
+    See Also
+    --------
+    cross_verify : Fits and scores these folds.
+    LeaveOneDayOut : The split that is repeated.
+
+    References
+    ----------
+    Trapanotto, Nanni, Brahnam and Guo (2022), doi:10.3390/jimaging8040096, section 4.3.
 
     Examples
     --------
@@ -65,11 +76,22 @@ class OneVsRestSplit(BaseCrossValidator):
 class Verification:
     """The result of `cross_verify`.
 
+    Read more in :doc:`/lion-paper`.
+
     Attributes
     ----------
     trials : DataFrame
         A row for each clip and target: ``clip`` (its position), ``label``, ``target``, ``genuine``
         and ``score``.
+
+    See Also
+    --------
+    cross_verify : Makes one.
+    skroar.plotting.DETDisplay : Draws the errors of such trials.
+
+    References
+    ----------
+    Trapanotto, Nanni, Brahnam and Guo (2022), doi:10.3390/jimaging8040096, section 4.3.
     """
 
     trials: pd.DataFrame

@@ -24,6 +24,8 @@ _ROOMY_FOLDS = 10  # up to this many have three lines each
 class FoldDisplay(Display):
     """Which animals and days each fold tests.
 
+    Read more in :doc:`/evaluation`.
+
     Parameters
     ----------
     folds : array-like of int
@@ -32,6 +34,15 @@ class FoldDisplay(Display):
         Each clip's animal.
     days : array-like, optional
         Each clip's day or other group.
+
+    See Also
+    --------
+    skroar.model_selection.LeaveOneDayOut : Makes folds of whole days.
+
+    References
+    ----------
+    Roberts and others (2017), Cross-validation strategies for data with temporal, spatial,
+    hierarchical, or phylogenetic structure, doi:10.1111/ecog.02881.
 
     Examples
     --------
@@ -91,6 +102,8 @@ class FeatureMapDisplay(Display):
     Up to 14 animals get a legend. More are named on the map, each beside its most central call.
     Calls of one bout lie together whoever made them, so clusters are no evidence of accuracy.
 
+    Read more in :doc:`/statistics`.
+
     Parameters
     ----------
     points : array-like of shape (n_clips, 2)
@@ -99,6 +112,11 @@ class FeatureMapDisplay(Display):
         Each clip's animal.
     axis_names : (str, str)
         What the two dimensions are.
+
+    See Also
+    --------
+    skroar.evaluation.embed : Gives voice vectors to draw.
+    IdentityMapDisplay : Where in a call the animals differ.
 
     Examples
     --------

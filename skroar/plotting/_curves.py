@@ -12,6 +12,8 @@ from ._style import COLOURS, MARKERS, Display
 class CallsNeededDisplay(Display):
     """Accuracy against each animal's training calls, with a line for each number of bouts.
 
+    Read more in :doc:`/statistics`.
+
     Parameters
     ----------
     table : DataFrame
@@ -22,6 +24,10 @@ class CallsNeededDisplay(Display):
     See Also
     --------
     skroar.evaluation.calls_needed : Makes the table; its result's ``plot`` draws this.
+
+    References
+    ----------
+    Viering and Loog (2023), The shape of learning curves: a review, doi:10.1109/TPAMI.2022.3220744.
 
     Examples
     --------

@@ -18,6 +18,8 @@ _MOST_LINES = 120  # between cells, along one axis
 class HistoryDisplay(Display):
     """Who called when: a row for each animal, or animal and site, and a column for each occasion.
 
+    Read more in :doc:`/recordings`.
+
     Parameters
     ----------
     history : DataFrame
@@ -26,6 +28,11 @@ class HistoryDisplay(Display):
     See Also
     --------
     skroar.survey.detection_history : Makes the table.
+
+    References
+    ----------
+    Otis, Burnham, White and Anderson (1978), Statistical inference from capture data on closed
+    animal populations, Wildlife Monographs 62.
 
     Examples
     --------

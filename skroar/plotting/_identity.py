@@ -27,6 +27,8 @@ class IdentityMapDisplay(Display):
     of its level's variance that lies between animals, as against between one animal's bouts. It
     describes the calls and needs no model. A background that belongs to one animal shows too.
 
+    Read more in :doc:`/statistics`.
+
     Parameters
     ----------
     shares : array-like of shape (n_bands, n_parts)
@@ -39,6 +41,10 @@ class IdentityMapDisplay(Display):
     See Also
     --------
     skroar.metrics.beecher_information : The same ratio of variances, summed in bits.
+
+    References
+    ----------
+    Beecher (1989), doi:10.1016/S0003-3472(89)80087-9.
 
     Examples
     --------

@@ -29,6 +29,8 @@ _SIZE = (256, 384)
 class RepresentationDisplay:
     """One clip as several images, with axes in seconds and hertz.
 
+    Read more in :doc:`/lion-paper`.
+
     Parameters
     ----------
     images : mapping from name to array of shape (height, width)
@@ -43,6 +45,10 @@ class RepresentationDisplay:
     See Also
     --------
     IdentityMapDisplay : Where in the calls the animals differ.
+
+    References
+    ----------
+    Trapanotto, Nanni, Brahnam and Guo (2022), doi:10.3390/jimaging8040096, section 3.3.
 
     Examples
     --------

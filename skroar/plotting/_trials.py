@@ -37,12 +37,23 @@ class _TrialDisplay(Display):
 class DETDisplay(_TrialDisplay):
     """False rejects against false accepts on normal-deviate axes, with the EER marked.
 
+    Read more in :doc:`/evaluation`.
+
     Parameters
     ----------
     genuine : array-like of bool
         Which trials are genuine.
     scores : array-like
         Their scores.
+
+    See Also
+    --------
+    ScoreHistogramDisplay : The scores behind the curve.
+    skroar.metrics.equal_error_rate : The point that is marked.
+
+    References
+    ----------
+    Martin and others (1997), The DET curve in assessment of detection task performance.
 
     Examples
     --------
@@ -78,12 +89,22 @@ class DETDisplay(_TrialDisplay):
 class ScoreHistogramDisplay(_TrialDisplay):
     """The scores of the true animal beside those of the others.
 
+    Read more in :doc:`/evaluation`.
+
     Parameters
     ----------
     genuine : array-like of bool
         Which trials are genuine.
     scores : array-like
         Their scores.
+
+    See Also
+    --------
+    DETDisplay : The errors at each threshold.
+
+    References
+    ----------
+    Martin and others (1997), The DET curve in assessment of detection task performance.
 
     Examples
     --------
