@@ -1,4 +1,4 @@
-"""Run the cat paper's study: its Tables 2 to 4, and its ROC curves.
+"""Run the cat paper's study: its Tables 1 to 4, and its ROC curves.
 
     python examples/cat_study.py results
     python examples/cat_study.py results --target context --hold-out label
@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import torch
 from matplotlib.figure import Figure
 from sklearn.base import clone
 from sklearn.metrics import confusion_matrix, f1_score, roc_auc_score, roc_curve
@@ -33,6 +34,7 @@ EXTRACTORS = {  # the preset's features, and what is changed in them
     "cdbn": ("cdbn", {}),
     "untrained_cdbn": ("cdbn", {"estimator__features__n_epochs": 0}),
 }
+MOST_ROWS = 10  # of Table 1, as in the paper
 QUICK = {
     "estimator__features__n_maps": 4,
     "estimator__features__n_epochs": 1,
@@ -47,7 +49,7 @@ def parse_arguments(arguments):
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = parser.add_argument
-    add("output", type=Path, help="the folder to write scores.csv and roc.png into")
+    add("output", type=Path, help="the folder to write the scores and the figures into")
     add("--data", help="a table of calls, or a folder for each class (default: CatMeows)")
     add("--target", default="label", help="the column to predict (default: label)")
     add("--hold-out", help="the column whose groups stay whole (default: bout, else day)")
@@ -111,8 +113,7 @@ def run_fold(model, clips, y, groups, train, test):
         for name, voter in {**vote.named_estimators_, "vote": vote}.items():
             results[pooling, name] = np.zeros((len(test), y.max() + 1))
             results[pooling, name][:, vote.classes_] = voter.predict_proba(scaled)
-    layers = extractor.diagnose(testing) if hasattr(extractor, "diagnose") else None
-    return results, layers, seconds
+    return results, extractor, seconds
 
 
 def score(y, probabilities, folds):
@@ -124,6 +125,23 @@ def score(y, probabilities, folds):
         "F1": f1_score(y, guesses, average="macro", zero_division=0),
         "AUC": roc_auc_score(truth, probabilities, average="macro"),
     }
+
+
+def draw_features(extractor, clips):
+    """Draw Table 1: for a clip of each class, the CDBN's input and each layer's first map."""
+    figure = Figure(figsize=(11, 0.7 + 1.15 * len(clips)), layout="constrained")
+    figure.suptitle("The CDBN's first map in each layer. Time runs right, and frequency up")
+    rows = figure.subplots(len(clips), 6, squeeze=False)
+    for row, (name, clip) in zip(rows, clips.items(), strict=True):
+        (image,) = extractor.compute([clip])
+        layers = extractor.network_(torch.tensor(image)[None, None])
+        for axes, values in zip(row, [image, *(maps[0, 0] for maps in layers)], strict=True):
+            axes.imshow(values, origin="lower", aspect="auto", cmap="magma")
+            axes.set(xticks=[], yticks=[])
+        row[0].set_ylabel(name)
+    for depth, axes in enumerate(rows[0]):
+        axes.set_title(f"Layer {depth}" if depth else "Whitened input")
+    return figure
 
 
 def draw_curves(y, pooled, names, n_copies):
@@ -166,13 +184,18 @@ def main(arguments=None):
     for name, n_copies in product(names, sorted(set(args.copies))):
         model, times = build_model(name, n_copies, args), []
         for train, test in folds:
-            results, diagnosis, seconds = run_fold(model, clips, y, groups, train, test)
+            results, extractor, seconds = run_fold(model, clips, y, groups, train, test)
             for key, probabilities in results.items():
                 pooled[name, n_copies, *key][test] = probabilities
-            if diagnosis is not None and n_copies == most:
-                layers[name].append(diagnosis)
+            if hasattr(extractor, "diagnose") and n_copies == most:
+                layers[name].append(extractor.diagnose([clips[i] for i in test]))
             times.append(seconds)
         print(f"{name}, {n_copies} copies: the slowest fit took {max(times):.1f} s", flush=True)
+        if (name, n_copies) == ("cdbn", most):  # the last fold's network, on clips new to it
+            firsts = test[np.unique(y[test], return_index=True)[1]][:MOST_ROWS]
+            figure = draw_features(extractor, {encoder.classes_[y[i]]: clips[i] for i in firsts})
+            figure.savefig(args.output / "features.png", dpi=120)
+            print(f"Table 1. The CDBN's learned features: {args.output / 'features.png'}")
 
     scores = pd.DataFrame([score(y, probabilities, folds) for probabilities in pooled.values()])
     levels = ["features", "copies", "pooling", "classifier"]

@@ -98,10 +98,11 @@ def test_the_study_gives_the_presets_own_results(folder, tmp_path, capsys, monke
     arguments = f"out --data {folder.name} --quick --folds 2 --features cdbn --copies 1".split()
     pooled = study["main"](arguments)
     printed = capsys.readouterr().out
-    for text in ("No bouts are known", "Table 2", "Table 3", "Table 4", "Resting", "fit took"):
+    for text in ("No bouts are known", *(f"Table {k}" for k in "1234"), "Resting", "fit took"):
         assert text in printed
     written = {path.name for path in tmp_path.rglob("*.*") if path.suffix != ".wav"}
-    assert written == {path.name for path in Path("out").iterdir()} == {"roc.png", "scores.csv"}
+    assert written == {path.name for path in Path("out").iterdir()}
+    assert written == {"features.png", "roc.png", "scores.csv"}
     assert len(pd.read_csv("out/scores.csv")) == 2 * 6
 
     args = study["parse_arguments"](arguments)
