@@ -31,6 +31,12 @@ def check_positive(name: str, value: Any, *, whole: bool = False, optional: bool
         raise ValueError(name + f" must be {kind} above 0; got {value!r}.")
 
 
+def check_count(name: str, value: Any) -> None:
+    """Raise ``ValueError`` unless ``value`` is a whole number, 0 or more."""
+    if not (isinstance(value, Integral) and int(value) >= 0):
+        raise ValueError(f"{name} must be a whole number, 0 or more; got {value!r}.")
+
+
 def estimator_has(method: str) -> Callable[[Any], bool]:
     """Return the condition, for ``available_if``, that a wrapped estimator has this method."""
     return lambda self: hasattr(getattr(self, "estimator_", self.estimator), method)

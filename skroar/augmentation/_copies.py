@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from .._cache import cached_map
-from .._checks import as_seed
+from .._checks import as_seed, check_count
 from .._progress import progress
 from ..audio import Clip, as_clips
 from ._effects import Effect, Gain, Noise, PitchShift, Speed, TimeShift, clip_generator
@@ -53,8 +52,7 @@ def make_copies(
     >>> len(set(copies)), call in copies, copies[:2] == make_copies([call], 2)
     (3, False, True)
     """
-    if not (isinstance(n_copies, Integral) and n_copies >= 0):
-        raise ValueError(f"n_copies must be a whole number, 0 or more; got {n_copies!r}.")
+    check_count("n_copies", n_copies)
     if effects is None:
         effects = [Speed(), PitchShift(), Gain(), Noise(), TimeShift()]
     if not (isinstance(effects, Sequence) and all(isinstance(e, Effect) for e in effects)):

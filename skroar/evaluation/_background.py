@@ -15,7 +15,7 @@ from ..audio import Clip, Clips, as_clips
 from ..model_selection import fit_fold, map_folds
 from ._folds import closed_set
 from ._formats import PROPERTIES, format_hits, read_formats
-from ._plan import make_plan
+from ._plan import known_only, make_plan
 from ._stretches import call_free, lengthen, mix
 
 _LEAST_SHARE = 0.25  # of the calls must have a background
@@ -136,7 +136,7 @@ def check_background(
     """
     estimator, y, clips = closed_set(estimator), column_or_1d(y), as_clips(X, sample_rate)
     plan = make_plan(estimator, X, y, groups, cv)
-    splits = [(train, test[np.isin(y[test], y[train])]) for train, test in plan.usable_splits(y)]
+    splits = known_only(plan.usable_splits(y), y)
     units = plan.units
     formats = _formats_table(format_hits(read_formats(clips), y, splits), y, units)
     backgrounds = _backgrounds(background, clips, X, y, sample_rate)

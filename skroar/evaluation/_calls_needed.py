@@ -14,7 +14,7 @@ from .._groups import encode
 from ..model_selection import fit_fold, map_folds
 from ._folds import closed_set
 from ._intervals import share_with_interval
-from ._plan import make_plan, named_bouts
+from ._plan import known_only, make_plan, named_bouts
 
 if TYPE_CHECKING:
     from ..plotting import CallsNeededDisplay
@@ -129,7 +129,7 @@ def calls_needed(
     check_positive("n_repeats", n_repeats, whole=True)
     estimator, y, rng = closed_set(estimator), column_or_1d(y), np.random.default_rng(random_state)
     plan = make_plan(estimator, X, y, groups, cv, _MOST_FOLDS)
-    splits = [(train, test[np.isin(y[test], y[train])]) for train, test in plan.usable_splits(y)]
+    splits = known_only(plan.usable_splits(y), y)
     named = named_bouts(X, y)
     bouts = encode(plan.units if named is None else named, y)
     turns = [(_queue(y, bouts, tr, rng), te) for tr, te in splits * n_repeats if len(te)]

@@ -10,7 +10,7 @@ from .._checks import check_positive
 from .._chunks import in_chunks
 from .._messages import Message
 from ..classifiers import OpenSetClassifier, RidgeDiscriminant, find_ridge
-from ._identify import describe
+from ._identify import describe, make_room
 
 
 def embed(model: Any, calls: Any, *, n_dimensions: int = 128) -> pd.DataFrame:
@@ -66,10 +66,7 @@ def embed(model: Any, calls: Any, *, n_dimensions: int = 128) -> pd.DataFrame:
     )
     vectors = np.vstack(chunks) - axes @ ridge.space_.whiten(ridge.gallery_.means.mean(axis=0))
     names = [f"voice_{k + 1}" for k in range(len(axes))]
-    table = describe(calls, len(vectors))
-    table = table.rename(
-        columns={name: f"input_{name}" for name in table.columns.intersection(names)}
-    )
+    table = make_room(describe(calls, len(vectors)), names)
     return pd.concat([table, pd.DataFrame(vectors, table.index, names)], axis=1)
 
 

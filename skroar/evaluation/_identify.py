@@ -75,9 +75,14 @@ def answers(scores: np.ndarray, classes: np.ndarray) -> pd.DataFrame:
 
 def add_columns(table: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     """Put ``new`` beside ``table``, row for row, renaming any columns that it would replace."""
-    for name in new.columns.intersection(table.columns):
+    return make_room(table, new.columns).assign(**new.set_axis(table.index))
+
+
+def make_room(table: pd.DataFrame, names: Any) -> pd.DataFrame:
+    """Put ``input_`` before the names of those columns that new ones would replace."""
+    for name in table.columns.intersection(names):
         kept = f"input_{name}"
         while kept in table:
             kept = f"input_{kept}"
         table = table.rename(columns={name: kept})
-    return table.assign(**new.set_axis(table.index))
+    return table

@@ -19,7 +19,7 @@ from ..pipeline import GroupedPipeline
 from ..voices import DTYPES
 from ..voices._relabel import Relabelling
 from ._folds import closed_set
-from ._plan import make_plan
+from ._plan import make_plan, name_protocol
 
 _MOST_FOLDS = 10
 
@@ -140,9 +140,7 @@ def permutation_test(
         ]
         right, scored = np.transpose(map_folds(_refit_folds, refits, n_jobs))
     scores = right / scored.clip(1)
-    protocol = f"{len(splits)} folds " + (
-        "that ignore bouts" if plan.groups is None else f"of whole {plan.unit}s"
-    )
+    protocol = name_protocol(len(splits), None if plan.groups is None else plan.unit)
     return PermutationTest(
         float(scores[0]), scores[1:], float(np.mean(scores >= scores[0])), protocol
     )

@@ -20,12 +20,14 @@ _MOST_GROUPS, _PACKED_FOLDS = 100, 10
 _UNGROUPED = "No days or bouts were given", "Give each call a 'day' or 'bout'"
 _CUT = "These folds cut through groups", "Split with LeaveOneDayOut or LeaveOneBoutOut"
 
+Splits = list[tuple[np.ndarray, np.ndarray]]  # each fold's training and test positions
+
 
 @dataclass(frozen=True)
 class Plan:
     """The folds of an evaluation, and what a reader should know about them."""
 
-    splits: list[tuple[np.ndarray, np.ndarray]]
+    splits: Splits
     folds: np.ndarray  # each clip's; -1 if none tests it
     groups: np.ndarray | None  # those held out
     inner_groups: np.ndarray | None  # those for the estimator
@@ -37,16 +39,14 @@ class Plan:
     @property
     def protocol(self) -> str:
         """What is held out, in words."""
-        n_folds = int(self.folds.max()) + 1
-        kind = "that ignore bouts" if self.cuts_groups else f"of whole {self.unit}s"
-        return f"{n_folds} fold{'s' * (n_folds > 1)} {kind}"
+        return name_protocol(int(self.folds.max()) + 1, None if self.cuts_groups else self.unit)
 
     @property
     def units(self) -> np.ndarray:
         """The groups that are held out or, if there are none, a number for each clip."""
         return np.arange(len(self.folds)) if self.groups is None else self.groups
 
-    def usable_splits(self, y: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    def usable_splits(self, y: np.ndarray) -> Splits:
         """Return the folds that train on two animals or more, and give the plan's warnings."""
         usable = [(train, test) for train, test in self.splits if len(set(y[train])) > 1]
         if not any(np.isin(y[test], y[train]).any() for train, test in usable):
@@ -57,6 +57,17 @@ class Plan:
         for note in self.warnings:
             warnings.warn(note, stacklevel=3)
         return usable
+
+
+def known_only(splits: Splits, y: np.ndarray) -> Splits:
+    """Keep the test clips whose animal their fold trains on."""
+    return [(train, test[np.isin(y[test], y[train])]) for train, test in splits]
+
+
+def name_protocol(n_folds: int, unit: str | None) -> str:
+    """Say what is held out. With no ``unit``, the folds cut through groups."""
+    kind = "that ignore bouts" if unit is None else f"of whole {unit}s"
+    return f"{n_folds} fold{'s' * (n_folds > 1)} {kind}"
 
 
 def make_plan(

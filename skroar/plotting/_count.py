@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-import jinja2
 import numpy as np
 import pandas as pd
 
 from .._progress import progress
 from ..audio import as_clips
 from ..cluster import CallerClustering
-from ._report import _name, _sound
+from ._html import clip_name, player, render
 
 _MOST_PAIRS, _MOST_UNPLACED = 5, 4
 _MANY_ANIMALS = 30  # with more, one call is played at each end, and not two
@@ -25,7 +24,7 @@ def render_count(
 
     @cache
     def shown(position: int) -> dict[str, Any]:
-        return {"name": _name(table, position)} | _sound(clips[position])
+        return {"name": clip_name(table, position)} | player(clips[position])
 
     animals, n_played = [], 1 if len(names) > _MANY_ANIMALS else 2
     for label, name in progress(enumerate(names), len(names), "Writing the report"):
@@ -44,8 +43,8 @@ def render_count(
     scores, (first, second) = clustering.pair_scores_, np.triu_indices(len(names), 1)
     closest = np.argsort(-scores[first, second], kind="stable")[:_MOST_PAIRS]
     unplaced = np.flatnonzero(labels < 0).tolist()
-    environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
-    return environment.get_template("count.html").render(
+    return render(
+        "count.html",
         title=title,
         clustering=clustering,
         animals=animals,

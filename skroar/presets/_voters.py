@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._checks import check_positive
 from .._groups import find_groups, pack_groups, split_folds
+from ..metrics import two_sided
 from ..voices import fit_sharpness
 
 _N_FOLDS = 5
@@ -70,7 +71,7 @@ class CalibratedSVM(ClassifierMixin, BaseEstimator):
 
 def _scores(svm: SVC, kernel: np.ndarray) -> np.ndarray:
     scores = svm.decision_function(kernel)
-    return scores if scores.ndim == 2 else np.column_stack([-scores, scores]) / 2
+    return scores if scores.ndim == 2 else two_sided(scores / 2)
 
 
 def _fit_temperature(scores: np.ndarray, codes: np.ndarray) -> float:
