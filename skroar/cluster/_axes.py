@@ -39,11 +39,13 @@ def voice_axes(space: VoiceSpace, features: np.ndarray) -> np.ndarray:
 
 def principal_axes(centred: np.ndarray, most: int) -> np.ndarray:
     """Return up to ``most`` unit columns, from the most variable direction down."""
-    variances, vectors = linalg.eigh(gram_of(centred), driver="evd")
+    is_tall = len(centred) > centred.shape[1]
+    products = centred.T @ centred if is_tall else centred @ centred.T
+    variances, vectors = linalg.eigh(products, driver="evd")
     kept = np.flatnonzero(variances > 1e-6 * variances[-1].clip(0))[::-1][:most]
     if not len(kept):  # the points are all the same
         return np.zeros((centred.shape[1], 1), dtype=centred.dtype)
-    if len(centred) > centred.shape[1]:
+    if is_tall:
         return vectors[:, kept]
     return centred.T @ (vectors[:, kept] / np.sqrt(variances[kept]))
 

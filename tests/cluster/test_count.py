@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.preprocessing import normalize
 
 from skroar.cluster._axes import principal_axes
+from skroar.cluster._axes import principal_axes
 from skroar.cluster._count import OVERLAP, count, place
 from skroar.cluster._tree import Tree, renumber, silhouette
 
@@ -70,3 +71,10 @@ def test_a_merges_height_follows_its_definition():
     assert Tree.grow(points, np.arange(24)).heights[-2] == pytest.approx(
         gap / (1 + 3 / 12 + 3 / 12)
     )
+
+
+@given(st.integers(2, 12), st.integers(1, 12))
+def test_principal_axes_are_singular_vectors_for_any_shape(n_calls, n_features):
+    points = np.random.default_rng(0).normal(size=(n_calls, n_features))
+    axes = principal_axes(points, 1)
+    assert abs(np.linalg.svd(points)[2][0] @ axes[:, 0]) == pytest.approx(1)
