@@ -135,7 +135,9 @@ def draw_features(extractor, clips):
     for row, (name, clip) in zip(rows, clips.items(), strict=True):
         (image,) = extractor.compute([clip])
         layers = extractor.network_(torch.tensor(image)[None, None])
-        for axes, values in zip(row, [image, *(maps[0, 0].numpy() for maps in layers)], strict=True):
+        for axes, values in zip(
+            row, [image, *(maps[0, 0].numpy() for maps in layers)], strict=True
+        ):
             axes.imshow(values, origin="lower", aspect="auto", cmap="magma")
             axes.set(xticks=[], yticks=[])
         row[0].set_ylabel(name)

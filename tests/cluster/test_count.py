@@ -9,7 +9,6 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.preprocessing import normalize
 
 from skroar.cluster._axes import principal_axes
-from skroar.cluster._axes import principal_axes
 from skroar.cluster._count import OVERLAP, count, place
 from skroar.cluster._tree import Tree, renumber, silhouette
 
