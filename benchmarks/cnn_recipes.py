@@ -1,32 +1,52 @@
-"""Compare recipes for fine-tuning resnet18 on small LM images, over folds of whole bouts.
+"""Score and time recipes for fine-tuning resnet18 on LM images, over a table's ``fold`` column.
 
-python benchmarks/cnn_recipes.py calls.csv
+python benchmarks/cnn_recipes.py calls.csv [--recipes default full] [--folds 0 1]
 """
 
-import sys
+import argparse
+import time
 
 import numpy as np
 from sklearn.pipeline import make_pipeline
+from timing import describe_machine
 
+from skroar._cache import clear_cache
 from skroar.classifiers import CNNClassifier
 from skroar.datasets import load_calls
-from skroar.evaluation import evaluate
-from skroar.model_selection import LeaveOneBoutOut
 from skroar.presets import make_lion_network
 from skroar.representations import LMSpectrogram
 
 RECIPES = {
-    "The default": CNNClassifier(),
-    "The default at lr=3e-4": CNNClassifier(lr=3e-4),
-    "The default with no crops or mixup": CNNClassifier(time_crop=0, mixup=0),
-    "The lion paper's": make_lion_network("resnet18")["cnn"],
+    "default": CNNClassifier(),
+    "full": CNNClassifier(size=None, max_epochs=40),
+    "small": CNNClassifier(size=(64, 64)),
+    "paper": make_lion_network("resnet18")["cnn"],
 }
 
-calls = load_calls(sys.argv[1])
-calls = calls[calls.groupby("label").bout.transform("nunique") > 1]
-for name, network in RECIPES.items():
-    model = make_pipeline(LMSpectrogram(size=(64, 32)), network.set_params(random_state=0))
-    result = evaluate(model, calls, calls.label, cv=LeaveOneBoutOut(3))
-    low, high = 100 * np.array(result.summary.loc["accuracy", ["low", "high"]])
-    figures = f"{result['accuracy']:.1%} ({low:.0f} to {high:.0f}), EER {result['eer']:.1%}"
-    print(f"{name:36}{figures}", flush=True)
+parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+parser.add_argument("table")
+parser.add_argument("--recipes", nargs="+", choices=RECIPES, default=["default"])
+parser.add_argument("--folds", nargs="+", type=int, default=range(5))
+parser.add_argument("--epochs", type=int, help="to time a slow recipe without waiting for it")
+args = parser.parse_args()
+
+describe_machine()
+calls = load_calls(args.table)
+calls = calls[calls.fold.notna()]
+CNNClassifier(max_epochs=1).fit(np.zeros((2, 8, 8)), [0, 1])  # imports torchvision
+for name in args.recipes:
+    network = RECIPES[name].set_params(random_state=0)
+    network.set_params(max_epochs=args.epochs or network.max_epochs)
+    model, right = make_pipeline(LMSpectrogram(), network), []
+    for fold in args.folds:
+        train, test = calls[calls.fold != fold], calls[calls.fold == fold]
+        clear_cache()
+        start = time.process_time()
+        hits = model.fit(train, train.label).predict(test) == test.label
+        right += list(hits)
+        print(
+            f"{name}, fold {fold}: {hits.sum()} of {len(hits)} right, {len(network.history)} "
+            f"epochs at {network.input_size_}, {time.process_time() - start:.0f} CPU seconds",
+            flush=True,
+        )
+    print(f"{name}: {np.mean(right):.1%}", flush=True)

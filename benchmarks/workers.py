@@ -17,7 +17,8 @@ from skroar.model_selection import LeaveOneBoutOut
 from skroar.representations import LMSpectrogram
 
 describe_machine()
-model = make_pipeline(LMSpectrogram(size=(96, 64)), CNNClassifier(max_epochs=4, random_state=0))
+network = CNNClassifier(size=None, max_epochs=4, random_state=0)
+model = make_pipeline(LMSpectrogram(size=(96, 64)), network)
 with tempfile.TemporaryDirectory() as folder:
     calls = write_calls(folder, 120, 4, 0.5, 16_000)
     model.fit(calls[:10], calls.label[:10])  # imports torchvision

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
 from torch.nn import functional
-from torch.utils.data import Dataset
+from torch.utils.data import BatchSampler, DataLoader, Dataset
 
 
 class Images(Dataset):
-    """Images in one tensor, with the user's labels, indexed a batch at a time."""
+    """Images in one tensor, with the user's labels."""
 
     def __init__(self, X: torch.Tensor, y: np.ndarray | None = None) -> None:
         self.X = X
@@ -24,22 +25,62 @@ class Images(Dataset):
         return self.X[index], self.y[index]
 
 
-class Batches:
-    """Batches of nearly equal size that cover a data set.
+class Batches(DataLoader):
+    """A ``DataLoader`` whose batches are of nearly equal size, and whose labels may be names.
 
-    Nothing is dropped, and no batch is left with a single image, which batch norm can't train on.
+    No batch is left with a single image, which batch norm can't train on. With ``drop_last``,
+    batches are full instead.
     """
 
-    def __init__(self, dataset: Any, batch_size: int, shuffle: bool = False) -> None:
-        self.dataset, self.batch_size, self.shuffle = dataset, batch_size, shuffle
+    def __init__(
+        self,
+        dataset: Any,
+        batch_size: int,
+        shuffle: bool = False,
+        *,
+        drop_last: bool = False,
+        sampler: Any = None,
+        generator: torch.Generator | None = None,
+        **options: Any,
+    ) -> None:
+        if sampler is None:
+            sampler = _Order(len(dataset), shuffle, generator)
+        batches = (BatchSampler if drop_last else _EvenBatches)(sampler, batch_size, drop_last)
+        if generator is None:  # or each pass, in predicting too, would draw from the global one
+            generator = torch.Generator().manual_seed(torch.initial_seed())
+        defaults: dict[str, Any] = {"batch_sampler": batches, "collate_fn": _collate}
+        super().__init__(dataset, generator=generator, **defaults | options)
+
+
+@dataclass
+class _Order:
+    n_images: int
+    shuffle: bool
+    generator: torch.Generator | None
 
     def __len__(self) -> int:
-        n = len(self.dataset)
+        return self.n_images
+
+    def __iter__(self) -> Iterator[int]:
+        if self.shuffle:
+            yield from torch.randperm(self.n_images, generator=self.generator).tolist()
+        else:
+            yield from range(self.n_images)
+
+
+class _EvenBatches(BatchSampler):
+    def __len__(self) -> int:
+        n = len(self.sampler)  # type: ignore[arg-type]
         return n if self.batch_size == 1 else max(1, min(math.ceil(n / self.batch_size), n // 2))
 
-    def __iter__(self) -> Iterator[Any]:
-        order = (torch.randperm if self.shuffle else torch.arange)(len(self.dataset))
-        return (self.dataset[batch.tolist()] for batch in order.tensor_split(len(self)))
+    def __iter__(self) -> Iterator[list[int]]:
+        for batch in np.array_split(list(self.sampler), len(self)):
+            yield batch.tolist()
+
+
+def _collate(items: list[Any]) -> tuple[torch.Tensor, np.ndarray]:
+    images, labels = zip(*items, strict=True)
+    return torch.stack([torch.as_tensor(image) for image in images]), np.array(labels)
 
 
 def crop_time(images: torch.Tensor, most: float) -> torch.Tensor:

@@ -66,10 +66,20 @@ def _open_set(part: Part) -> Part:
     return part
 
 
+def _cnn(part: Part) -> Part:
+    """In format 1 the network saw the images at their own size."""
+    if part.base is None:  # a subclass's constructor may not take it
+        part.params["size"] = None
+    if "image_shape_" in part.state:
+        part.state["input_size_"] = part.state["image_shape_"]
+    return part
+
+
 # By the name in the old file. A user's subclass gets the rewrite of its registered base.
 _REWRITES_OF_FORMAT_1: dict[str, Callable[[Any], Any]] = {
     **ENCODER_REWRITES,
     "skroar.audio.Clips": lambda old: old.state["sources"],
+    "skroar.classifiers.CNNClassifier": _cnn,
     "skroar.classifiers.OpenSetClassifier": _open_set,
     "skroar.classifiers.RidgeDiscriminant": _ridge,
     "skroar.model_selection.LeaveOneBoutOut": _from_attributes,

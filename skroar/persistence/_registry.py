@@ -89,7 +89,7 @@ PARTS = [
     Entry(
         "skroar.classifiers.CNNClassifier",
         {"classes_inferred_": ndarray, "input_mean_": Real, "input_std_": Real}
-        | {"image_shape_": tuple, "saved_": dict, "history": list},
+        | {"image_shape_": tuple, "input_size_": tuple, "saved_": dict, "history": list},
     ),
     Entry("skroar.augmentation.AugmentedClassifier", _CLASSES | {"estimator_": Estimator}),
     Entry("skroar.augmentation.Background"),

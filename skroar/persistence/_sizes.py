@@ -26,6 +26,7 @@ _RANGES = {
     "reach": (0, 16),
     "longest": (1, 1 << 12),
     "image_shape_": (1, 1 << 20),
+    "input_size_": (1, 1 << 20),
     "n_maps_": (1, 1 << 10),
     "n_rows_": (1, 1 << 22),
     "n_features_out_": (1, 1 << 24),
@@ -58,6 +59,9 @@ def check_sizes(owner: str, values: Mapping[str, Any]) -> None:
     rate = number("sample_rate")
     frame = max(number("n_fft"), number("window") * rate)
     check("pixels", np.prod(given.get("size", 1), dtype=float), _MOST_PIXELS)
+    if "input_size_" in given:  # images are only ever shrunk
+        for side, most in zip(given["input_size_"], given["image_shape_"], strict=True):
+            check("input_size_", side, most, 1)
     check("the samples in a frame", frame, _RANGES["n_fft"][1])
     check("the hops in a frame", frame / max(1, number("hop", math.inf) * rate), _MOST_HOPS)
     check("filter weights", frame * number("n_mels"), _MOST_FILTER_WEIGHTS)

@@ -27,6 +27,7 @@ _REPRESENTATIONS: dict[str, tuple[type, dict[str, Any]]] = {
     "vggish": (VGGish, {}),
 }
 _TRAINING: dict[str, Any] = {
+    "size": None,
     "optimizer": torch.optim.SGD,
     "optimizer__momentum": 0.9,
     "optimizer__weight_decay": 1e-4,

@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 import torch
+from joblib import parallel_config
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_predict
@@ -15,7 +16,7 @@ from torch import nn
 
 from skroar import _progress
 from skroar.classifiers import CNNClassifier
-from skroar.networks import build_network
+from skroar.networks import blank_network, build_network, replace_head
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
@@ -57,7 +58,7 @@ def test_it_learns_and_answers_in_the_users_labels(labels, precision):
 
 @pytest.mark.parametrize("n, sizes", [(31, [16, 15]), (3, [3])])
 def test_every_clip_is_trained_on(n, sizes):
-    model = CNNClassifier("resnet18", max_epochs=1).fit(*stripes(n))
+    model = net().fit(*stripes(n))
     assert model.history[0, "batches", :, "train_batch_size"] == sizes
 
 
@@ -81,19 +82,23 @@ def test_a_built_module_cannot_carry_training_over():
     assert torch.equal(module[0].weight, before)
 
 
-@pytest.mark.parametrize(
-    "name", ["alexnet", "vgg16", "resnet50", "vgg19", "resnet101", "mobilenet_v2", "squeezenet1_1"]
-)
-def test_each_architecture_trains_and_predicts(name, monkeypatch):
-    # Drawing VGG's 140 million random weights would take most of this test's time.
+@pytest.mark.parametrize("name", ["alexnet", "mobilenet_v2", "squeezenet1_1"])
+def test_each_kind_of_last_layer_trains_and_predicts(name, monkeypatch):
+    # Drawing AlexNet's 60 million random weights would take most of this test's time.
     monkeypatch.setattr(nn.init, "kaiming_uniform_", lambda w, **kwargs: w.data.fill_(1e-4))
-    monkeypatch.setattr(nn.init, "normal_", lambda w, *args, **kwargs: w.data.fill_(1e-4))
     X, y = stripes(3, side=64)
     model = CNNClassifier(name, weights=None, optimizer=torch.optim.SGD, max_epochs=1).fit(X, y)
     assert model.predict_proba(X).shape == (3, 3) and np.isfinite(model.history[0, "train_loss"])
 
 
-def test_results_repeat_in_workers_and_global_state_is_untouched():
+@pytest.mark.parametrize("name", ["vgg16", "resnet50", "vgg19", "resnet101"])
+def test_the_papers_large_networks_get_a_new_last_layer(name):
+    with torch.device("meta"):
+        replace_head(network := blank_network(name), 3)
+        assert network(torch.empty(2, 3, 64, 64)).shape == (2, 3)
+
+
+def test_results_repeat_in_threads_and_global_state_is_untouched():
     X, y = stripes()
 
     def state():
@@ -108,9 +113,10 @@ def test_results_repeat_in_workers_and_global_state_is_untouched():
     before = state()
     model = net(precision="float32")
     serial = cross_val_predict(model, X, y, cv=2, method="predict_proba")
-    net(random_state=None).fit(X, y)
+    net(random_state=None).initialize().partial_fit(X, y).predict(X)
     assert state() == before
-    parallel = cross_val_predict(model, X, y, cv=2, method="predict_proba", n_jobs=2)
+    with parallel_config("threading"):  # which share torch's generator, as processes don't
+        parallel = cross_val_predict(model, X, y, cv=2, method="predict_proba", n_jobs=2)
     np.testing.assert_allclose(parallel, serial, atol=1e-4)
 
 
@@ -193,11 +199,18 @@ def test_a_model_that_names_an_absent_device_loads_and_predicts():
     )
 
 
+def test_an_absent_device_gives_way_to_another():
+    with pytest.warns(UserWarning, match="no cuda:99"):
+        model = net(device="cuda:99").fit(*stripes())
+    assert model.device == "cuda:99" != model.device_
+
+
 @needs_gpu
-def test_a_gpu_fit_agrees_with_float32_on_the_cpu(monkeypatch):
+def test_a_gpu_fit_repeats_and_agrees_with_float32_on_the_cpu(monkeypatch):
     X, y = stripes(side=48)
     model = CNNClassifier("resnet18", max_epochs=30, random_state=0).fit(X, y)
     assert model.device_ == "cuda" and (model.predict(X) == y).all()
+    np.testing.assert_array_equal(clone(model).fit(X, y).predict_proba(X), model.predict_proba(X))
     scores, saved = model.predict_proba(X), pickle.dumps(model)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     loaded = pickle.loads(saved).set_params(precision="float32")

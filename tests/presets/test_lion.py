@@ -40,6 +40,12 @@ def test_the_papers_recipe_is_what_trains(roars):
     assert (cnn.input_mean_, cnn.input_std_) == pytest.approx((image.transform(calls).mean(), 57.6))
 
 
+def test_the_papers_images_and_epochs_are_not_cut():
+    for _, member in [*make_lion_ensemble().estimators, ("", make_lion_network("resnet50"))]:
+        image, cnn = member
+        assert (image.size, cnn.size, cnn.max_epochs) == ((224, 224), None, 20)
+
+
 def test_the_ensemble_is_the_best_triple():
     members = [(m["cnn"].module, m["image"].scale) for _, m in make_lion_ensemble().estimators]
     assert members == [("vgg16", "minmax"), ("alexnet", None), ("vgg16", None)]
