@@ -4,6 +4,7 @@
 
 Both sides load the same random weights from a file and take the same steps of the lion paper's
 recipe: on a GPU one whole fold (156 images, 20 epochs), and on a CPU 60 images for one epoch.
+A later fit is what each fold after the first costs.
 """
 
 import argparse
@@ -36,6 +37,14 @@ def plain_predict(module, images):
         return torch.cat([module(batch.to(DEVICE)).softmax(1).cpu() for batch in images.split(30)])
 
 
+def start_device():
+    """Load the device's libraries, for which the side that runs first would otherwise pay."""
+    layers = torch.nn.Conv2d(3, 8, 3), torch.nn.Flatten(), torch.nn.Linear(8, 2)
+    network = torch.nn.Sequential(*layers).to(DEVICE)
+    network(torch.ones(2, 3, 3, 3, device=DEVICE)).sum().backward()
+    torch.optim.SGD(network.parameters()).step()
+
+
 def time_network(name, path):
     torch.save(torchvision.models.get_model(name).state_dict(), path)
     images = np.random.default_rng(0).normal(size=(max(100, N_IMAGES), 224, 224)).astype(np.float32)
@@ -56,7 +65,7 @@ def time_network(name, path):
     )
     fits = partial(ours.fit, images[:N_IMAGES], y), partial(peer.fit, coloured[:N_IMAGES], y)
     race(f"{name}, first fit", *fits, repeats=1)
-    race(f"{name}, later fit", *fits, repeats=1)
+    race(f"{name}, later fit", *fits, repeats=1 if DEVICE.type == "cpu" else 3)
     for n in (100, 1):
         race(
             f"{name}, classifying {n}",
@@ -70,6 +79,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("networks", nargs="*", default=["alexnet", "vgg16", "resnet50"])
     describe_machine()
+    start_device()
     for name in parser.parse_args().networks:
         with tempfile.TemporaryDirectory() as folder:
             time_network(name, Path(folder, "weights.pth"))
