@@ -7,10 +7,11 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from timeit import timeit
 from unittest import mock
 
 from sklearn.model_selection import GridSearchCV, cross_validate
-from timing import describe_machine, seconds
+from timing import describe_machine, race, seconds
 
 from skroar.datasets import load_calls
 from skroar.evaluation import evaluate
@@ -46,16 +47,24 @@ report(f"cross_validate, {folds} folds", lambda: cross_validate(make_identifier(
 report(f"evaluate, {folds} folds", lambda: evaluate(make_identifier(), *data, cv=cv))
 report("GridSearchCV, 3 settings in 5 folds", lambda: grid.fit(*data))
 
+
+def python(*arguments):
+    return lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+
+
 with tempfile.TemporaryDirectory() as folder:
     model = Path(folder, "model.skroar")
     for name, arguments in {
         "--help": [],
         "evaluate": [sys.argv[1]],
-        "train": [sys.argv[1], "-o", model],
+        "train": [sys.argv[1], "-o", model, "--overwrite"],
         "identify": [model, sys.argv[1]],
     }.items():
-        command = [sys.executable, "-m", "skroar", name, *arguments]
-        time = seconds(
-            lambda command=command: subprocess.run(command, check=True, capture_output=True)
-        )
-        print(f"{f'skroar {name}, with start-up':46}{time:7.2f} s")
+        command = python("-m", "skroar", name, *arguments)
+        cold, again = seconds(command), timeit(command, number=1)
+        print(f"{f'skroar {name}, with start-up':46}{cold:7.2f} s{again:7.2f} s when run again")
+    race(
+        "skroar identify on one call, against the imports alone",
+        python("-m", "skroar", "identify", model, calls.path[0]),
+        python("-c", "import torch, pandas, sklearn.base"),
+    )

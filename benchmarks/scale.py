@@ -1,4 +1,4 @@
-"""Measure the command's time and peak memory on large synthetic sets (Linux).
+"""Measure a ridge fit, and the command's time and peak memory, on large synthetic sets (Linux).
 
 python benchmarks/scale.py
 """
@@ -9,13 +9,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import soundfile
-from timing import describe_machine, synthetic_call
+from timing import describe_machine, seconds, synthetic_call
 
+from skroar._cache import clear_cache
+from skroar.classifiers import RidgeDiscriminant
 from skroar.datasets import save_calls
 
 RATE = 16_000
@@ -36,6 +39,7 @@ def write_recording(path, n_calls, n_animals, spacing, seed):
 
 
 def measure(name, *arguments):
+    clear_cache()
     start = time.perf_counter()
     command = [sys.executable, "-m", "skroar", *map(str, arguments), "--overwrite"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
@@ -44,6 +48,16 @@ def measure(name, *arguments):
         raise SystemExit(f"{name} failed")
     times = f"{time.perf_counter() - start:7.0f} s{usage.ru_utime + usage.ru_stime:7.0f} CPU s"
     print(f"{name:48}{times}{usage.ru_maxrss / 2**20:7.2f} GB", flush=True)
+
+
+def time_ridge(n_animals, n_features=18_624):
+    """Time a fit to random features, as many as the default's, of three bouts of two clips each."""
+    noise = partial(np.random.default_rng(0).standard_normal, dtype=np.float32)
+    bouts = np.arange(6 * n_animals) // 2
+    animals, shape = bouts // 3, (len(bouts), n_features)
+    X = 0.15 * noise(shape)[animals] + 0.5 * noise(shape)[bouts] + noise(shape)
+    time = seconds(lambda: RidgeDiscriminant().fit(X, animals, groups=bouts), repeats=2)
+    print(f"{f'RidgeDiscriminant, {n_animals} animals':48}{time:7.2f} s", flush=True)
 
 
 def main(folder, train_sizes, identify_sizes):
@@ -66,5 +80,7 @@ if __name__ == "__main__":
     parser.add_argument("--identify", type=int, nargs="*", default=[1000, 100_000])
     args = parser.parse_args()
     describe_machine()
+    time_ridge(150)
+    time_ridge(500)
     with tempfile.TemporaryDirectory() as name:
         main(Path(name), args.train, args.identify)

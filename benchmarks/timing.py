@@ -2,6 +2,7 @@
 
 import os
 import platform
+import tempfile
 import time
 from pathlib import Path
 
@@ -12,6 +13,10 @@ import torch
 
 from skroar._cache import clear_cache
 from skroar.networks import pick_device, pick_dtype
+
+# Timings include writing to the cache on disk, but must not empty the user's own.
+_home = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+os.environ["SKROAR_HOME"] = _home.name
 
 
 def describe_machine():
