@@ -11,6 +11,7 @@ from torch import fx, nn
 
 from ..networks import Weights, blank_network, build_network, load_frozen, seeded
 from ._resnet import blank_resnet
+from ._winograd import Winograd, suits
 
 _tracing = threading.Lock()  # tracing patches nn.Module
 
@@ -107,6 +108,10 @@ def simplify(network: Any) -> nn.Module:
         with graph.inserting_after(image):
             copies = graph.call_method("expand", (image, -1, 3, -1, -1))
         image.replace_all_uses_with(copies, lambda user: user is not copies)
+
+    for node, layer in modules.items():
+        if suits(layer):
+            network.set_submodule(node.target, Winograd(layer))
 
     for maps in output.all_input_nodes:  # the next layer may work in place
         with graph.inserting_after(maps):
