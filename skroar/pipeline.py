@@ -1,7 +1,6 @@
 """A pipeline whose later steps still know which calls belong together."""
 
 from collections.abc import Callable
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
+from ._checks import check_count
 from ._chunks import in_chunks
 from ._groups import remember_bouts, warn_of_trained_bouts
 from ._routing import groups_for, routed_groups
@@ -36,6 +36,8 @@ class GroupedPipeline(Pipeline):
     It warns if it is given other calls of the bouts that it was trained on, as it is by
     scikit-learn's default folds, because a score from those is too high.
 
+    Read more in :doc:`/evaluation`.
+
     Parameters
     ----------
     steps : list of (str, estimator)
@@ -54,6 +56,10 @@ class GroupedPipeline(Pipeline):
     See Also
     --------
     sklearn.pipeline.Pipeline : The parent class.
+
+    References
+    ----------
+    Buitinck and others (2013), API design for machine learning software, arXiv:1309.0238.
 
     Examples
     --------
@@ -125,8 +131,7 @@ class GroupedPipeline(Pipeline):
         return method(X, **params) if params else np.concatenate(in_chunks(method, X))
 
     def _with_groups(self, fit: Callable[..., Any], X: Any, y: Any, params: dict[str, Any]) -> Any:
-        if not (isinstance(self.n_copies, Integral) and self.n_copies >= 0):
-            raise ValueError(f"n_copies must be a whole number, 0 or more; got {self.n_copies!r}.")
+        check_count("n_copies", self.n_copies)
         groups = groups_for(self, X, y, params.pop("groups", None))
         remember_bouts(self, X)
         with routed_groups(self, groups, params) as routed:

@@ -17,6 +17,8 @@ from .._messages import Message
 class Clip:
     """The samples of one call, in one channel. Clips are equal when their content is.
 
+    Read more in :doc:`/your-data`.
+
     Parameters
     ----------
     samples : array-like of shape (n_samples,)
@@ -26,6 +28,11 @@ class Clip:
         In hertz.
     name : str, default="a clip"
         What messages call it.
+
+    See Also
+    --------
+    load_clip : Reads one from a file.
+    as_clips : Turns any form of X into clips.
 
     Examples
     --------

@@ -15,7 +15,14 @@ _SAMPLED_BYTES = 1 << 16  # at each end of a file, to notice that it was rewritt
 
 
 class AudioError(ValueError):
-    """Audio that can't be used. The message names the file and the cause."""
+    """Audio that can't be used. The message names the file and the cause.
+
+    Read more in :doc:`/your-data`.
+
+    See Also
+    --------
+    skroar.datasets.load_calls : Finds all such faults in a table at once.
+    """
 
 
 class Header(NamedTuple):

@@ -40,6 +40,8 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     identifier these are solved in closed form. Any other classifier is refitted ten times. A
     frozen one must be given its own training calls: a thawed copy is tried in its place.
 
+    Read more in :doc:`/strangers`.
+
     Parameters
     ----------
     estimator : classifier
@@ -69,6 +71,11 @@ class OpenSetClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     --------
     skroar.evaluation.identify : Puts the answers beside a table of calls.
     skroar.cluster.CallerClustering : Tells the strangers from one another.
+
+    References
+    ----------
+    Scheirer, Rocha, Sapkota and Boult (2013), Toward open set recognition,
+    doi:10.1109/TPAMI.2012.256.
 
     Examples
     --------

@@ -39,6 +39,8 @@ class RidgeDiscriminant(
     the clips. It then fits a second discriminant, which ignores what those copies change, and
     leans on that one as far as a clip sounds degraded itself.
 
+    Read more in :doc:`/choosing-a-model`.
+
     Parameters
     ----------
     alpha : float, default=0.1
@@ -65,6 +67,10 @@ class RidgeDiscriminant(
     --------
     skroar.voices.VoiceSpace : The whitening alone.
     OpenSetClassifier : Adds the answer "unknown", and enrolment.
+
+    References
+    ----------
+    Hastie, Buja and Tibshirani (1995), Penalized discriminant analysis, doi:10.1214/aos/1176324456.
 
     Examples
     --------

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +10,7 @@ import torch
 from sklearn.utils.validation import check_is_fitted
 from torch.nn import functional
 
-from .._checks import check_positive
+from .._checks import check_count, check_positive
 from ..audio import Clip, Clips, as_clips
 from ..networks import CDBN, FrozenNetwork, pick_device, place, running_on, seeded
 from ..representations import MelSpectrogram, top_decibels
@@ -47,6 +46,8 @@ class CDBNFeatures(LayerFeatures):
     max-pooling are trained in turn, by contrastive divergence with a sparsity target, on random
     patches from at most 256 of the clips. So ``fit`` takes no longer for a large set.
 
+    Read more in :doc:`/cat-paper`.
+
     Parameters
     ----------
     n_bands : int or sequence of 5 ints, default=(4, 4, 4, 3, 2)
@@ -78,6 +79,17 @@ class CDBNFeatures(LayerFeatures):
         The trained network, kept on the CPU.
     n_maps_ : int
         The maps in each layer.
+
+    See Also
+    --------
+    MusicCNNFeatures : The cat paper's other features.
+    FDAP : The pooling.
+
+    References
+    ----------
+    Pandeya, Kim and Lee (2018), doi:10.3390/app8101949, section 3.4.
+
+    Lee and others (2009), Convolutional deep belief networks, doi:10.1145/1553374.1553453.
 
     Examples
     --------
@@ -160,8 +172,7 @@ class CDBNFeatures(LayerFeatures):
         check_positive("sparsity", self.sparsity)
         if self.sparsity >= 0.25:
             raise ValueError(f"sparsity must be below 0.25; got {self.sparsity!r}.")
-        if not (isinstance(self.n_epochs, Integral) and self.n_epochs >= 0):
-            raise ValueError(f"n_epochs must be a whole number, 0 or more; got {self.n_epochs!r}.")
+        check_count("n_epochs", self.n_epochs)
 
     def _blank_network(self) -> CDBN:
         return CDBN(self.n_maps, self.sparsity)

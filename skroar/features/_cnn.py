@@ -30,6 +30,8 @@ class CNNFeatures(Encoder):
     Each image is stretched to run from -2 to 2, so a logarithmic scale suits it best. The network
     stops at the last layer needed, and nothing is learned from the data.
 
+    Read more in :doc:`/choosing-a-model`.
+
     Parameters
     ----------
     network : str, default="resnet18"
@@ -66,6 +68,12 @@ class CNNFeatures(Encoder):
     See Also
     --------
     skroar.classifiers.CNNClassifier : Fine-tunes the network instead.
+
+    References
+    ----------
+    He and others, Deep residual learning for image recognition, arXiv:1512.03385.
+
+    Pandeya, Kim and Lee (2018), doi:10.3390/app8101949, section 3.2.
 
     Examples
     --------

@@ -57,6 +57,8 @@ class AudioEmbedding(Encoder):
     are pooled over all of a clip's windows, leaving out those that stand for padding. Nothing is
     learned from the data, and a clip is embedded once however many folds there are.
 
+    Read more in :doc:`/embeddings`.
+
     Parameters
     ----------
     model : str, path or function
@@ -97,6 +99,10 @@ class AudioEmbedding(Encoder):
     See Also
     --------
     CNNFeatures : Features from an image network, as the default identifier has.
+
+    References
+    ----------
+    Ghani and others (2023), on transfer learning for bioacoustics, doi:10.1038/s41598-023-49989-z.
 
     Examples
     --------

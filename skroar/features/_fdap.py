@@ -32,10 +32,21 @@ class FDAP(MatrixFeatures):
     With F rows and B bands, band b runs from row ``b (F - 1) / B`` to row ``(b + 1)(F - 1) / B``,
     both rounded and included, so neighbours share a row. If F is at most B, each row is a band.
 
+    Read more in :doc:`/cat-paper`.
+
     Parameters
     ----------
     n_bands : int, default=4
         One band is global average pooling (GAP).
+
+    See Also
+    --------
+    CNNFeatures : Pools a network's maps by band.
+    SummaryFeatures : Other statistics over time, for each row.
+
+    References
+    ----------
+    Pandeya, Kim and Lee (2018), doi:10.3390/app8101949, section 3.2.
 
     Examples
     --------

@@ -33,6 +33,8 @@ class MusicCNNFeatures(LayerFeatures):
     The weights (1.5 MB) are downloaded and checked at first use. Their authors state no licence,
     so a fitted model holds only their hash, and needs the file again wherever it is used.
 
+    Read more in :doc:`/cat-paper`.
+
     Parameters
     ----------
     n_bands : int or sequence of 5 ints, default=(1, 1, 4, 4, 3)

@@ -59,6 +59,8 @@ class PitchContour(Representation):
     clip's loudest and, with "pyin", the tracker says so. Unvoiced ends are cut off and gaps are
     bridged by straight lines; a clip with no voiced frame gives a single 0.
 
+    Read more in :doc:`/lion-paper`.
+
     Parameters
     ----------
     method : {"yin", "pyin"}, default="yin"
@@ -70,6 +72,16 @@ class PitchContour(Representation):
         The rate to work at, which bare waveforms are taken to have. By default the clips' own.
     window, hop : float, optional
         In seconds. By default the window fits ``fmin``, and the hop is a quarter of it.
+
+    See Also
+    --------
+    SummaryFeatures : Turns a contour into a few numbers.
+    skroar.classifiers.HMMClassifier : Models its course in time.
+
+    References
+    ----------
+    De Cheveigné and Kawahara (2002), YIN, a fundamental frequency estimator for speech and music,
+    doi:10.1121/1.1458024.
 
     Examples
     --------

@@ -13,11 +13,18 @@ _STATISTICS = {"mean": np.mean, "std": np.std, "min": np.min, "max": np.max, "me
 class SummaryFeatures(MatrixFeatures):
     """Summarise each row of a contour or of any representation over time.
 
+    Read more in :doc:`/lion-paper`.
+
     Parameters
     ----------
     statistics : sequence of str, default=("mean", "std")
         Any of "mean", "std", "min", "max" and "median", which give a value for each row, and
         "duration", the number of frames, which means something only with ``size=None``.
+
+    See Also
+    --------
+    PitchContour : A contour to summarise.
+    FDAP : Means within frequency bands.
 
     Examples
     --------

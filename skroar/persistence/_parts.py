@@ -14,7 +14,15 @@ MAPPINGS = {kind.__name__: kind for kind in (dict, OrderedDict, Bunch)}
 
 
 class ModelFileError(ValueError):
-    """A model file that can't be opened or saved. The message names the file and the cause."""
+    """A model file that can't be opened or saved. The message names the file and the cause.
+
+    Read more in :doc:`/model-files`.
+
+    See Also
+    --------
+    load_model : Raises it for a file that is damaged or not trusted.
+    save_model : Raises it for a model that a file can't hold.
+    """
 
 
 @dataclass(frozen=True)

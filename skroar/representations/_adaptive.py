@@ -32,6 +32,8 @@ class AdaptiveSpectrogram(Representation):
     leaves a bat's call a few rows. Here the turn moves up as the window shortens, so rows are not
     spent on detail that the window can't show.
 
+    Read more in :doc:`/choosing-a-model`.
+
     Parameters
     ----------
     sample_rate : int, optional
@@ -51,6 +53,11 @@ class AdaptiveSpectrogram(Representation):
     See Also
     --------
     skroar.presets.make_identifier : Tells animals apart by these images.
+
+    References
+    ----------
+    Trapanotto, Nanni, Brahnam and Guo (2022), doi:10.3390/jimaging8040096, section 3.3.2, gives the
+    mel scale that this one generalises.
 
     Examples
     --------

@@ -161,6 +161,8 @@ class CallSpectrogram(Representation):
     rows are the view through ``window``, and its upper rows that through a window four times as
     long. :class:`~skroar.features.CNNFeatures` takes the two apart, and adds the call's rhythm.
 
+    Read more in :doc:`/choosing-a-model`.
+
     Parameters
     ----------
     sample_rate : int, optional

@@ -35,6 +35,8 @@ class LMSpectrogram(Representation):
     LM is ``100 log10(M)``. L2M and L3M are ``100 log10(P - floor(min P))``, where P is LM or L2M.
     These are logarithms already, so ``scale="db"`` only changes the last factor from 100 to 10.
 
+    Read more in :doc:`/lion-paper`.
+
     Parameters
     ----------
     order : {1, 2, 3}, default=1

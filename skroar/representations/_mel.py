@@ -77,6 +77,8 @@ def mel_spectrogram(waves: list[np.ndarray], settings: MelSettings) -> list[torc
 class MelSpectrogram(Representation):
     """Power in mel bands.
 
+    Read more in :doc:`/lion-paper`.
+
     Parameters
     ----------
     sample_rate : int, optional
@@ -100,6 +102,10 @@ class MelSpectrogram(Representation):
     See Also
     --------
     LMSpectrogram, MFCC, AdaptiveSpectrogram : Logarithms of these bands.
+
+    References
+    ----------
+    Trapanotto, Nanni, Brahnam and Guo (2022), doi:10.3390/jimaging8040096, section 3.3.2.
 
     Examples
     --------

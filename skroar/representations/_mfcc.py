@@ -46,6 +46,8 @@ class MFCC(Representation):
 
     Levels are in decibels already, so ``scale="db"`` changes nothing.
 
+    Read more in :doc:`/lion-paper`.
+
     Parameters
     ----------
     n_mfcc : int, default=20
@@ -71,6 +73,10 @@ class MFCC(Representation):
     See Also
     --------
     skroar.features.SummaryFeatures : Turns the coefficients into a vector.
+
+    References
+    ----------
+    Davis and Mermelstein (1980), doi:10.1109/TASSP.1980.1163420.
 
     Examples
     --------

@@ -46,6 +46,8 @@ def band_bins(settings: Any, n_fft: int) -> slice:
 class Spectrogram(Representation):
     """The magnitude of the short-time Fourier transform.
 
+    Read more in :doc:`/lion-paper`.
+
     Parameters
     ----------
     sample_rate : int, optional
@@ -77,6 +79,10 @@ class Spectrogram(Representation):
     See Also
     --------
     MelSpectrogram : The same frames, summed into bands.
+
+    References
+    ----------
+    Trapanotto, Nanni, Brahnam and Guo (2022), doi:10.3390/jimaging8040096, section 3.3.1.
 
     Examples
     --------

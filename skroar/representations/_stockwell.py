@@ -94,6 +94,8 @@ class Stockwell(Representation):
     n / 2 by n cells, so with a ``size`` only the rows and columns that the image needs are
     computed, and ``scale`` applies to those. With ``size=None`` a matrix over 1 GB is refused.
 
+    Read more in :doc:`/lion-paper`.
+
     Parameters
     ----------
     sample_rate : int, optional

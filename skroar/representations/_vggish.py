@@ -45,6 +45,8 @@ class VGGish(Representation):
     Clips are resampled to 16 kHz, and those under 0.975 s are padded with zeros, so this suits
     calls of a second or more.
 
+    Read more in :doc:`/lion-paper`.
+
     Parameters
     ----------
     weights : path, optional
@@ -62,6 +64,10 @@ class VGGish(Representation):
         With "auto", bfloat16 where the hardware has it natively.
     device : str, optional
         By default CUDA, else MPS, else the CPU.
+
+    See Also
+    --------
+    skroar.features.AudioEmbedding : One vector for each clip, from a network of your choice.
 
     References
     ----------

@@ -24,6 +24,8 @@ class VoiceSpace(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     The result has as many columns as X, so that it has room for animals that were not trained on.
     Only the 256 directions that vary most within animals are shrunk.
 
+    Read more in :doc:`/choosing-a-model`.
+
     Parameters
     ----------
     alpha : float, default=0.1
