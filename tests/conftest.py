@@ -19,8 +19,9 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture(autouse=True, scope="module")
 def cold_cache():
+    """A file's tests share their features. One that counts computations must clear them itself."""
     clear_cache()
 
 

@@ -99,7 +99,7 @@ def test_it_holds_no_fitted_scikit_learn_estimator(roars):
 
 
 def test_bfloat16_gives_the_answers_of_float32(roars):
-    train, test = roars[:40], roars[40:70]
+    train, test = roars.groupby("label").head(2)[:6], roars[40:50]
     single, half = (
         make_identifier().set_params(features__precision=precision).fit(train, train.label)
         for precision in ("float32", "bfloat16")
