@@ -1,11 +1,24 @@
+import sys
+from pathlib import Path
+
+from pygments.lexers.special import TextLexer
+
 import skroar
+
+sys.path.insert(0, str(Path(__file__).parent))  # for example_arguments
 
 project = "skroar"
 author = "the skroar developers"
 copyright = author
 release = skroar.__version__
 
-extensions = ["myst_parser", "sphinx.ext.autodoc", "numpydoc"]
+extensions = [
+    "myst_parser",
+    "numpydoc",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.intersphinx",
+    "sphinx_gallery.gen_gallery",
+]
 exclude_patterns = ["_build"]
 default_role = "literal"
 myst_heading_anchors = 3
@@ -17,4 +30,28 @@ autodoc_default_options = {
     ),
 }
 numpydoc_show_class_members = False
-html_theme_options = {"page_width": "1100px", "description": "Which animal made the call?"}
+html_theme_options = {
+    "page_width": "1200px",
+    "code_font_size": "0.82em",  # a line of 100 characters fits
+    "description": "Which animal made the call?",
+}
+
+# Offline, a short list stands in for scikit-learn's inventory. It must not outlast its build.
+intersphinx_mapping = {"sklearn": ("https://scikit-learn.org/stable/", (None, "sklearn.inv"))}
+intersphinx_cache_limit = 0
+intersphinx_timeout = 5
+
+sphinx_gallery_conf = {
+    "gallery_dirs": "gallery",
+    "filename_pattern": r"\.py$",
+    "ignore_pattern": r"(_study|dask_search)\.py$",  # the gallery's header lists these
+    "reset_argv": "example_arguments.arguments",
+    "notebook_extensions": set(),  # the examples read the command line
+    "capture_repr": (),
+    "download_all_examples": False,
+    "write_computation_times": False,
+}
+
+
+def setup(app):
+    app.add_lexer("console", TextLexer)  # the usual one greys out commands that have no prompt

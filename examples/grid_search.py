@@ -1,10 +1,17 @@
-"""Search over representations and scales, holding out whole days.
+"""Searching for the best image
+============================
 
-python examples/grid_search.py [calls.csv]    # default: synthetic roars
+Search over representations and scales, holding out whole days.
+
+:class:`sklearn.model_selection.GridSearchCV` needs a splitter that keeps each bout whole, and the
+groups. Run it on synthetic roars, or on your table::
+
+    python examples/grid_search.py [calls.csv]
 """
 
 import sys
 
+import matplotlib.pyplot as plt
 import pandas as pd
 from sklearn.model_selection import GridSearchCV
 
@@ -17,8 +24,9 @@ from skroar.representations import MFCC, MelSpectrogram, Spectrogram
 
 calls = load_calls(sys.argv[1]) if len(sys.argv) > 1 else make_roars()
 
+# %%
 # A frozen network keeps this quick: each image goes through it once, whatever the fold.
-# To fine-tune instead, put ("cnn", CNNClassifier()) in place of the last two steps.
+# To fine-tune instead, put ``("cnn", CNNClassifier())`` in place of the last two steps.
 model = GroupedPipeline(
     [("image", Spectrogram()), ("features", CNNFeatures()), ("classifier", RidgeDiscriminant())]
 )
@@ -35,3 +43,12 @@ print(sys.argv[1] if len(sys.argv) > 1 else "Synthetic roars")
 for row in results.itertuples():
     print(f"{type(row.param_image).__name__:15}{row.param_image__scale:8}{row.mean_test_score:.1%}")
 print("The best score is optimistic. For one to report, pass the search itself to evaluate().")
+
+# %%
+# The folds show how little a small difference means.
+names = [f"{type(row['image']).__name__}, {row['image__scale']}" for row in results.params]
+_, ax = plt.subplots(figsize=(6, 3), layout="constrained")
+ax.plot(results.filter(regex=r"split\d+_test_score"), names, "o", alpha=0.6)
+ax.set_xlabel("Accuracy in each fold")
+ax.invert_yaxis()
+plt.show()

@@ -1,17 +1,23 @@
-"""Follow a population that nobody has labelled through two seasons, on synthetic roars.
+"""Two seasons with no labels
+==========================
 
-python examples/two_seasons.py
+Follow a population that nobody has labelled through two seasons, on synthetic roars.
 
-The true names serve only to stage the seasons, and to show how well each step did.
+The true names serve only to stage the seasons, and to show how well each step did::
+
+    python examples/two_seasons.py
 """
 
+import matplotlib.pyplot as plt
 import pandas as pd
 
 from skroar.classifiers import OpenSetClassifier
 from skroar.cluster import CallerClustering
 from skroar.datasets import make_roars
 from skroar.evaluation import identify
+from skroar.plotting import HistoryDisplay
 from skroar.presets import make_identifier
+from skroar.survey import detection_history
 
 
 def count(calls, first_number, model=None):
@@ -23,26 +29,39 @@ def count(calls, first_number, model=None):
     return calls[clustering.labels_ >= 0]
 
 
+# %%
 # Enzi is gone in the second season, and Chuma and Dalila arrive.
 roars = make_roars().rename(columns={"label": "truth"})
 nights = pd.factorize(roars.day, sort=True)[0]
 first = roars[(nights < 10) & ~roars.truth.isin(["Chuma", "Dalila"])]
 second = roars[(nights >= 10) & (roars.truth != "Enzi")]
 
-print("Synthetic roars\n\nThe first season: count the lions, and train on the groups")
+# %%
+# The first season: count the lions, and train on the groups.
+print("Synthetic roars, the first season")
 known = count(first, first_number=1)
 print(pd.crosstab(known.truth, known.label))
 model = OpenSetClassifier(make_identifier()).fit(known, known.label)
 
-print("\nThe second season: see who has come back")
+# %%
+# The second season: see who has come back.
+print("The second season")
 answers = identify(model, second)
 print(pd.crosstab(answers.truth, answers.prediction))
 
-print("\nGroup the unknown calls in the model's voice space, and enrol the groups")
+# %%
+# Group the unknown calls in the model's voice space, and enrol the groups.
 strangers = answers[answers.prediction == "unknown"]
 newcomers = count(strangers, first_number=len(model.classes_) + 1, model=model)
 model.enroll(newcomers, newcomers.label)
 
-print("\nThe newcomers' calls from other nights, which no step has seen")
+# %%
+# Test on the newcomers' calls from other nights, which no step has seen.
+print("The newcomers on other nights")
 unseen = identify(model, roars[(nights < 10) & roars.truth.isin(["Chuma", "Dalila"])])
 print(pd.crosstab(unseen.truth, unseen.prediction))
+
+# %%
+# Who was heard on each night of the second season?
+HistoryDisplay(detection_history(identify(model, second))).plot()
+plt.show()

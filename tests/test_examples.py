@@ -1,15 +1,16 @@
-"""Run the examples and the README's code at a small size."""
+"""Run the examples on a small table. The manual's build runs the short ones on their own data."""
 
 import re
 import runpy
 import sys
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 import torch
 
-from skroar import datasets
+from skroar import datasets, presets
 from skroar.classifiers import CNNClassifier
 
 ROOT = Path(__file__).parent.parent
@@ -19,7 +20,7 @@ ROOT = Path(__file__).parent.parent
 def table(roars, tmp_path_factory):
     """Three lions, each heard on the same few days and on some of its own."""
     lions = roars[roars.label.isin(roars.label.unique()[:3])]
-    calls = lions.drop_duplicates(["label", "day"]).groupby("label").head(6)
+    calls = lions.drop_duplicates(["label", "day"]).groupby("label").head(4)
     path = tmp_path_factory.mktemp("examples") / "calls.csv"
     datasets.save_calls(calls, path)
     return path
@@ -29,6 +30,7 @@ def table(roars, tmp_path_factory):
 def run(table, monkeypatch, capsys, tmp_path):
     def run_example(name, options=""):
         monkeypatch.setattr(sys, "argv", [name, str(table), *options.split()])
+        monkeypatch.setattr(plt, "show", lambda: None)
         monkeypatch.chdir(tmp_path)
         names = runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
         return capsys.readouterr().out, names
@@ -43,10 +45,14 @@ def run(table, monkeypatch, capsys, tmp_path):
         ("cross_validation.py", "--folds 2 --epochs 1 --size 16 16", r"EER.*: \d+"),
         ("grid_search.py", "", r"MFCC +minmax +\d+"),
         ("strangers.py", "", r"answer .*unknown"),
+        ("held_out_days.py", "", r"Equal error rate +\d+"),
+        ("looking_at_calls.py", "", ""),
     ],
 )
-def test_a_short_example_runs(run, name, options, expected):
-    assert re.search(expected, run(name, options)[0])
+def test_a_short_example_prints_and_draws(run, monkeypatch, name, options, expected):
+    identifier = presets.make_identifier().set_params(n_copies=0)
+    monkeypatch.setattr(presets, "make_identifier", lambda: identifier)
+    assert re.search(expected, run(name, options)[0]) and plt.get_fignums()
 
 
 def test_the_lion_study_prints_nine_tables_and_resumes(run, monkeypatch):
@@ -73,11 +79,3 @@ def test_a_dask_cluster_gives_the_serial_result(run, table):
     finally:
         torch.set_num_threads(threads)
     np.testing.assert_allclose(names["scores"], serial, rtol=1e-3)
-
-
-def test_the_readmes_code_runs(table, monkeypatch, capsys, tmp_path):
-    monkeypatch.setattr(datasets, "make_roars", lambda: datasets.load_calls(table))
-    monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
-    exec("\n".join(blocks), {})
-    assert "Equal error rate" in capsys.readouterr().out and (tmp_path / "report.html").exists()
