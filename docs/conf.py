@@ -31,8 +31,9 @@ autodoc_default_options = {
 }
 numpydoc_show_class_members = False
 html_theme_options = {
-    "page_width": "1200px",
-    "code_font_size": "0.82em",  # a line of 100 characters fits
+    "page_width": "1140px",
+    "body_max_width": "none",
+    "code_font_size": "0.77em",  # a line of 100 characters fits
     "description": "Which animal made the call?",
 }
 
