@@ -102,9 +102,9 @@ class CNNClassifier(SavedFineTuning):
 
     References
     ----------
-    Trapanotto, Nanni, Brahnam and Guo (2022), Journal of Imaging 8, 96: fine-tuning on roars.
+    Trapanotto, Nanni, Brahnam and Guo (2022), doi:10.3390/jimaging8040096, section 3.2.
 
-    Zhang, Cisse, Dauphin and Lopez-Paz (2018), mixup: beyond empirical risk minimization, ICLR.
+    Zhang, Cisse, Dauphin and Lopez-Paz (2018), mixup, arXiv:1710.09412.
 
     Examples
     --------

@@ -10,6 +10,7 @@ import torch
 from torch import nn
 
 from .._checks import as_seed, check_choice
+from .._messages import Message
 from ._pooling import use_matrix_pooling
 
 Placed = TypeVar("Placed", nn.Module, torch.Tensor)
@@ -101,10 +102,12 @@ def memory_advice() -> Iterator[None]:
     except RuntimeError as error:
         if not (isinstance(error, torch.OutOfMemoryError) or str(error).startswith(_MPS_IS_FULL)):
             raise
-        raise MemoryError(
-            "The GPU ran out of memory. Lower batch_size or the representation's size, choose a "
-            "smaller network, run one job for each GPU (n_jobs=1), or set device='cpu'."
-        ) from error
+        advice = Message(
+            "Lower batch_size or the representation's size, choose a smaller network, run one job "
+            "for each GPU (n_jobs=1), or set device='cpu'.",
+            "Close other programs that use it, and leave out --jobs.",
+        )
+        raise MemoryError("The GPU ran out of memory. " + advice) from error
 
 
 class _CudnnSettings:
@@ -118,7 +121,7 @@ class _CudnnSettings:
         """Rule out algorithms that vary between runs, and TF32 in place of float32."""
         cudnn: Any = torch.backends.cudnn
         wanted: list[Any] = [(cudnn, "deterministic", True), (cudnn, "benchmark", False)]
-        if dtype == torch.float32:  # the last two may inherit from the first, and should go on to
+        if dtype == torch.float32:  # the parent first: setting a child ends its inheriting
             wanted += [(part, "fp32_precision", "ieee") for part in (cudnn, cudnn.conv, cudnn.rnn)]
         with self.lock:
             self.n_users += 1
