@@ -7,7 +7,7 @@ import numpy as np
 from real_sets import DATA_HELP, mfcc_svm, read_set
 from timing import describe_machine
 
-from skroar.evaluation import calls_needed, compare, evaluate, permutation_test
+from skroar.evaluation import compare, evaluate, permutation_test
 from skroar.presets import make_identifier
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -29,5 +29,4 @@ for seed in range(3):
     print("Places of ten planted errors:", np.flatnonzero(suspects.index.isin(planted)) + 1)
 
 a, b = (evaluate(model, calls, calls.label, cv=5) for model in (make_identifier(), mfcc_svm()))
-print(f"\nThe default identifier (a) against MFCCs and an SVM (b)\n{compare(a, b)}\n")
-print(calls_needed(make_identifier(), calls, calls.label, n_bouts=[1, 2, 4], n_calls=[4, 16]))
+print(f"\nThe default identifier (a) against MFCCs and an SVM (b)\n{compare(a, b)}")
