@@ -69,6 +69,7 @@ def test_training_reads_a_bounded_number_of_clips(tones, monkeypatch):
     seen, prepare = [], _cdbn._prepare
     monkeypatch.setattr(_cdbn, "_MOST_CLIPS", 2)
     monkeypatch.setattr(_cdbn, "_prepare", lambda *given: seen.append(given) or prepare(*given))
+    clear_cache()
     small(n_epochs=0).fit(tones)
     assert len(seen) == 2
 
