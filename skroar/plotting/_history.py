@@ -49,7 +49,8 @@ class HistoryDisplay(Display):
         if self.history.empty:
             raise ValueError("The history is empty: no animal was captured.")
         n_rows, n_columns = self.history.shape
-        ax = self._axes(ax, (3.5 + 0.25 * min(n_columns, 40), 2 + 0.25 * min(n_rows, 40)))
+        width = 3.5 + 0.25 * min(max(n_columns, 7), 40)  # the legend needs that of 7 columns
+        ax = self._axes(ax, (width, 2 + 0.25 * min(n_rows, 40)))
         cells, colours = self.history.astype(float).fillna(-1), ListedColormap([*_CELLS.values()])
         self.image_ = ax.imshow(
             cells, colours, vmin=-1, vmax=1, aspect="auto", interpolation="none"
