@@ -2,11 +2,10 @@
 
 import io
 import os
-import shutil
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -22,7 +21,7 @@ from ._downloads import home
 _GIGABYTES = 4
 _LIBRARIES = ("librosa", "numpy", "scipy", "soxr", "torch", "torchvision")
 _CLAIMED = 16  # results that a process takes on at once, so that workers share a batch
-_PATIENCE = 60  # seconds, after which a claim lapses though its process lives
+_PATIENCE = 15  # seconds, after which a claim lapses though its process lives
 _CHECK_BYTES = 16
 
 
@@ -33,7 +32,7 @@ def through_disk(
     disk = _disk()
     if disk.store is None:
         return dict(zip(digests, compute(list(digests)), strict=True))
-    prefix = xxhash.xxh3_128_digest(f"{algorithm_version()} {settings}".encode())
+    prefix = xxhash.xxh3_128_digest(f"{ALGORITHM} {settings}".encode())
     results: dict[bytes, np.ndarray] = {}
     while waiting := [digest for digest in digests if digest not in results]:
         found, claimed = disk.find_or_claim(prefix, waiting)
@@ -56,13 +55,16 @@ def clear_disk() -> None:
             disk.store.clear()
 
 
-@cache
-def algorithm_version() -> str:
+def _hash_algorithm() -> str:
     """Return a hash of skroar's source and of the releases that its arithmetic runs on."""
     digest = xxhash.xxh3_128(" ".join(map(version, _LIBRARIES)).encode())
     for path in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(path.read_bytes())
     return digest.hexdigest()
+
+
+# On import, because an upgrade may later replace the files under a process that is still running.
+ALGORITHM = _hash_algorithm()
 
 
 class _RawValues(diskcache.Disk):
@@ -131,17 +133,26 @@ class _Disk:
         """Turn the cache off for this process if the disk is full, read-only or damaged."""
         try:
             yield
-        except (OSError, sqlite3.Error, diskcache.Timeout) as error:
+        except Exception as error:  # damaged settings or rows can raise anything
             self.store = None
-            if type(error) is sqlite3.DatabaseError:  # damage: the next process starts afresh
-                shutil.rmtree(self.folder, ignore_errors=True)
+            if _is_damage(error):  # the next process starts afresh
+                with suppress(OSError):
+                    for file in self.folder.glob(f"{diskcache.core.DBNAME}*"):
+                        file.unlink()
+
+
+def _is_damage(error: Exception) -> bool:
+    """Tell a fault in the database from one of the disk, or of waiting for a lock."""
+    if isinstance(error, sqlite3.OperationalError):
+        return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) == sqlite3.SQLITE_ERROR
+    return not isinstance(error, OSError | diskcache.Timeout)
 
 
 def _disk() -> _Disk:
     size = os.environ.get("SKROAR_CACHE_GB") or str(_GIGABYTES)
     if not size.replace(".", "", 1).isdecimal():
         raise ValueError(f"SKROAR_CACHE_GB must be a number of gigabytes, or 0; got {size!r}.")
-    return _open(home() / "cache", int(float(size) * 1e9))
+    return _open(home() / "skroar-cache", int(float(size) * 1e9))
 
 
 _open = cache(_Disk)

@@ -1,4 +1,3 @@
-import os
 import pickle
 import sqlite3
 import subprocess
@@ -39,7 +38,7 @@ assert [results[bytes([k])][0] for k in range(40)] == list(range(40))
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("SKROAR_HOME", str(tmp_path))
     monkeypatch.setenv("SKROAR_CACHE_GB", "1")
-    yield tmp_path / "cache"
+    yield tmp_path / "skroar-cache"
     as_a_new_process()
 
 
@@ -82,7 +81,7 @@ def test_an_array_comes_back_exactly_and_only_under_its_key(array):
 
 def test_new_settings_or_a_new_algorithm_compute_afresh(monkeypatch):
     assert [n_computed(), n_computed(), n_computed("other")] == [40, 0, 40]
-    monkeypatch.setattr(_disk_cache, "algorithm_version", lambda: "next")
+    monkeypatch.setattr(_disk_cache, "ALGORITHM", "next")
     assert n_computed() == 40
 
 
@@ -138,13 +137,23 @@ def test_a_folder_that_cannot_be_made_only_turns_it_off(folder):
     assert n_computed() == 40 and folder.read_text() == "in the way"
 
 
-def test_a_damaged_database_is_replaced(folder):
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda folder: (folder / "cache.db").write_bytes(b"no database" * 1000),
+        lambda folder: edit(folder, "ALTER TABLE Cache DROP COLUMN tag"),
+        lambda folder: edit(folder, "UPDATE Settings SET value = 'x' WHERE key LIKE 'evict%'"),
+    ],
+    ids=["file", "table", "setting"],
+)
+def test_a_damaged_database_is_replaced_and_nothing_else_is(folder, damage):
     n_computed()
     as_a_new_process()
-    (folder / "cache.db").write_bytes(os.urandom(10_000))
+    damage(folder)
+    (folder / "mine.csv").touch()
     assert n_computed() == 40
     as_a_new_process()
-    assert [n_computed(), n_computed()] == [40, 0]
+    assert [n_computed(), n_computed()] == [40, 0] and (folder / "mine.csv").exists()
 
 
 def test_a_damaged_row_is_computed_again(folder):

@@ -11,8 +11,12 @@ _LARGE = 1000  # rows of the Gram matrix
 
 
 def is_dual(values: np.ndarray) -> bool:
-    """Say whether to solve for the rows and not the columns, which makes holding out cheap."""
-    return len(values) <= 2 * values.shape[1]
+    """Say whether to solve for the rows and not the columns.
+
+    With many columns that makes holding out so much cheaper that it pays even for more rows.
+    """
+    n_rows, n_columns = values.shape
+    return n_rows <= (2 * n_columns if n_columns > _LARGE else n_columns)
 
 
 class Ridge:
