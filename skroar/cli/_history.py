@@ -33,14 +33,27 @@ def check_history(args: Namespace) -> None:
             raise ValueError("--period needs --history.")
 
 
+def check_times(calls: Any, searched: Any, args: Namespace) -> None:
+    """Refuse calls and recordings that can't be put in occasions, before the work."""
+    import pandas as pd
+
+    _tabulate(pd.DataFrame(calls).assign(prediction="unknown"), searched, args)
+
+
+def _tabulate(answers: Any, searched: Any, args: Namespace) -> Any:
+    from ..survey import detection_history
+
+    options = flags(args, "period", "max_gap", "time_zone", "day_start")
+    return detection_history(answers, searched if len(searched) else None, **options)
+
+
 def save_history(answers: Any, searched: Any, args: Namespace) -> None:
     """Write the table. The recordings that were ``searched`` tell silence from no recording."""
     from .._files import write_text
     from ..datasets._values import disarm
-    from ..survey import capture_strings, detection_history
+    from ..survey import capture_strings
 
-    options = flags(args, "period", "max_gap", "time_zone", "day_start")
-    history = detection_history(answers, searched if len(searched) else None, **options)
+    history = _tabulate(answers, searched, args)
     if args.history.suffix.lower() == ".inp":
         capture_strings(history, args.history, args.overwrite)
     else:

@@ -60,6 +60,17 @@ def test_the_history_tells_a_silent_night_from_one_with_no_recording(run, model,
     assert status == 1 and "--period must be" in err
 
 
+@pytest.mark.parametrize("kind", ["--find", "--clips"])
+def test_a_history_with_no_times_is_refused_before_the_work(run, model, kind):
+    soundfile.write("undated.wav", np.zeros(16_000), 16_000)
+    status, _, err = run(
+        "identify", model, "undated.wav", kind, "-o", "a.csv", "--history", "h.csv"
+    )
+    assert status == 1 and "'time'" in err and not Path("a.csv").exists()
+    Path("undated.wav").rename("20240604_220000.wav")
+    assert run("identify", model, "20240604_220000.wav", kind, "--history", "h.csv")[0] == 0
+
+
 def test_the_practice_nights_are_half_marked_and_replace_nothing(run, monkeypatch):
     monkeypatch.setattr("skroar.datasets.make_nights", partial(make_nights, n_nights=2))
     assert run("demo", "--practice", "lions")[0] == 0

@@ -8,7 +8,7 @@ from typing import Any
 
 from .._arguments import CALLS, OF_RECORDINGS, Sources, add_reading
 from .._finding import add_finding, require_detector, search, show
-from .._history import add_history, check_history, save_history
+from .._history import add_history, check_history, check_times, save_history
 from .._shared import TABLES, check_output, flags, read_calls
 
 _LONGEST_CLIP = 20.0  # seconds, for a model that does not say how long its calls were
@@ -45,6 +45,8 @@ def run(args: Namespace) -> None:
         advice = " It can only find calls: use skroar find." * hasattr(model, "finding")
         raise ValueError(f"{args.model} does not hold a fitted classifier.{advice}")
     calls, recordings = _calls_and_recordings(model, args)
+    if args.history:
+        check_times(calls, recordings, args)
     if isinstance(model, OpenSetClassifier):
         model.warn_if_near_chance()
     else:
