@@ -9,6 +9,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from torch import nn
+from torch.utils.data import Dataset
 
 from .._checks import check_choice, check_positive
 from .._groups import find_groups
@@ -46,7 +47,7 @@ class CNNClassifier(SavedFineTuning):
         How many times higher the rate is on the new last layer, unless
         ``optimizer__param_groups`` gives that a rate.
     schedule : {"one_cycle", None}, default="one_cycle"
-        Raise the rate and then anneal it, or leave it to callbacks.
+        Raise the rate and then anneal it, or hold it. An ``LRScheduler`` callback replaces either.
     max_epochs : "auto" or int, default="auto"
         The number of passes over the training images. With "auto", as many as make 150 steps,
         from 15 to 40; and 40 for random weights or your own module.
@@ -178,6 +179,9 @@ class CNNClassifier(SavedFineTuning):
     def partial_fit(self, X: Any, y: Any = None, classes: Any = None, **fit_params: Any) -> Self:
         """Train further; ``classes`` lists all the animals if the first call lacks some."""
         self._check_parameters()
+        dataset = X if isinstance(X, Dataset) else None
+        if dataset is not None:  # read once here, and again in each epoch
+            X, y = next(iter(Batches(dataset, len(X))))
         X, y = as_images(X), column_or_1d(y, warn=True)
         check_classification_targets(y)
         check_consistent_length(X, y)
@@ -206,7 +210,7 @@ class CNNClassifier(SavedFineTuning):
             try:
                 if self.initialized_:
                     self._resize_head(len(self.classes_))
-                super().partial_fit(X, y, **fit_params)
+                super().partial_fit(X if dataset is None else dataset, y, **fit_params)
                 if hasattr(self, "interrupted_"):
                     raise KeyboardInterrupt
             finally:
@@ -236,20 +240,26 @@ class CNNClassifier(SavedFineTuning):
         return self.classes_[best]
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters for the next ``fit`` or, in training or with ``warm_start``, at once."""
+        """Set parameters for the next ``fit`` or, in training or with ``warm_start``, at once.
+
+        ``lr`` and the optimiser's options always reach the next ``partial_fit``.
+        """
         if self._is_training() or self.warm_start:
             self._resume()
             super().set_params(**params)
-            if self.initialized_ and "lr" in params:
-                self._set_rates()
-            return self
-        # skorch would reset a fitted network, and would forget optimizer__... by the next fit.
-        state = {name: self.__dict__[name] for name in ("initialized_", "virtual_params_")}
-        self.__dict__.update(initialized_=False, virtual_params_={})
-        try:
-            return super().set_params(**params)
-        finally:
-            self.__dict__.update(state)
+        else:
+            # skorch would reset a fitted network, and would forget optimizer__... by the next fit.
+            state = {name: self.__dict__[name] for name in ("initialized_", "virtual_params_")}
+            self.__dict__.update(initialized_=False, virtual_params_={})
+            try:
+                super().set_params(**params)
+            finally:
+                self.__dict__.update(state)
+            if getattr(self, "optimizer_", None):
+                self._apply_virtual_params(params)
+        if getattr(self, "optimizer_", None) and "lr" in params:
+            self._set_rates()
+        return self
 
     def _survey(self, X: torch.Tensor) -> None:
         """Settle how images are standardised and shrunk."""

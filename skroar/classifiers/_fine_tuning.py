@@ -10,13 +10,14 @@ import numpy as np
 import torch
 from sklearn.utils import check_array
 from skorch import NeuralNetClassifier
+from skorch.callbacks import LRScheduler
+from skorch.dataset import Dataset as Images
 from torch import nn
 from torch.nn import functional
 from torch.utils.data import Dataset
 
 from ..networks import (
     Batches,
-    Images,
     autocast,
     blank_network,
     build_network,
@@ -105,12 +106,12 @@ class FineTuning(NeuralNetClassifier):
         return Images(as_images(X) if stay else as_images(X).to(self.device_), y)
 
     def get_iterator(self, dataset: Dataset, training: bool = False) -> Any:
-        """Plan the learning rate over the training batches."""
+        """Plan the learning rate over the training batches, unless a callback does."""
         batches = super().get_iterator(dataset, training)
         if training and self._is_training():
             if not len(batches):
                 raise ValueError("The images fill no batch. Lower batch_size, or unset drop_last.")
-            if self.schedule:
+            if self.schedule and not any(isinstance(c, LRScheduler) for _, c in self.callbacks_):
                 steps = self.bar_.total * len(batches)
                 self.scheduler_ = torch.optim.lr_scheduler.LambdaLR(
                     self.optimizer_, lambda step: _one_cycle((step + 0.5) / steps)
@@ -125,6 +126,12 @@ class FineTuning(NeuralNetClassifier):
             self.interrupted_ = True
             raise
         self.bar_.update(training)
+
+    def on_train_end(self, *args: Any, **kwargs: Any) -> None:
+        """Undo the annealing, which would stall further training with no schedule."""
+        if hasattr(self, "scheduler_"):
+            for group in self.optimizer_.param_groups:
+                group["lr"] = group.get("initial_lr", group["lr"])
 
     def train_step(self, batch: Any, **fit_params: Any) -> dict[str, torch.Tensor]:
         """Take one step of the optimiser and of the schedule."""

@@ -59,6 +59,11 @@ class SavedFineTuning(FineTuning):
         if notes or not hasattr(self, "classes_"):
             self._resize_head(len(head))
 
+    def _replaced_params(self) -> dict[str, Any]:
+        """Keep a predefined split, which is a set of images, out of model files."""
+        is_predefined = "valid_ds" in getattr(self.train_split, "keywords", ())
+        return {"train_split": None} if is_predefined else {}
+
     def _get_state(self) -> dict[str, Any]:
         """Return what a model file stores, in place of skorch's pickled state."""
         if not self.__sklearn_is_fitted__():

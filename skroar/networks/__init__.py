@@ -26,7 +26,7 @@ from ._pretrained import (
     replace_head,
     weights_path,
 )
-from ._training import Batches, Images, crop_time, mix_up
+from ._training import Batches, crop_time, mix_up
 from ._vggish import VGGishNetwork
 
 __all__ = [
@@ -35,7 +35,6 @@ __all__ = [
     "Encoder",
     "FrozenNetwork",
     "HubNetwork",
-    "Images",
     "OnnxGraph",
     "OnnxSession",
     "VGGishNetwork",

@@ -8,21 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch.nn import functional
-from torch.utils.data import BatchSampler, DataLoader, Dataset
-
-
-class Images(Dataset):
-    """Images in one tensor, with the user's labels."""
-
-    def __init__(self, X: torch.Tensor, y: np.ndarray | None = None) -> None:
-        self.X = X
-        self.y = np.zeros(len(X)) if y is None else y
-
-    def __len__(self) -> int:
-        return len(self.X)
-
-    def __getitem__(self, index: Any) -> tuple[torch.Tensor, np.ndarray]:
-        return self.X[index], self.y[index]
+from torch.utils.data import BatchSampler, DataLoader
 
 
 class Batches(DataLoader):

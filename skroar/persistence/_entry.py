@@ -28,7 +28,8 @@ class Entry:
 
     Two hooks serve state that is not plain. ``network_`` is stored as a dict of its weights, and
     rebuilt from ``_blank_network()``. A class with ``_get_state()`` and ``_set_state(state)``
-    decides for itself what the declared names hold.
+    decides for itself what the declared names hold. One with ``_replaced_params()`` has those
+    values stored in place of its own parameters.
 
     Parameters
     ----------

@@ -100,7 +100,8 @@ def _registered(value: Any, entry: Entry) -> Part:
 
 def _params(value: Any) -> dict[str, Any]:
     if isinstance(value, BaseEstimator):
-        return {name: item for name, item in value.get_params(deep=False).items() if name[0] != "_"}
+        params = value.get_params(deep=False) | getattr(value, "_replaced_params", dict)()
+        return {name: item for name, item in params.items() if name[0] != "_"}
     return {name: getattr(value, name) for name in parameter_names(type(value))}
 
 

@@ -7,12 +7,13 @@ import pytest
 import torch
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import log_loss
-from skorch.callbacks import Checkpoint, LoadInitState
+from skorch.callbacks import Checkpoint, EpochScoring, LoadInitState, LRScheduler
 from skorch.dataset import Dataset, ValidSplit
 from skorch.helper import predefined_split
 from torch.utils.data import DataLoader, TensorDataset, WeightedRandomSampler
 
 from skroar.networks import replace_head
+from skroar.persistence import load_model, save_model
 from tests.classifiers.test_cnn import net, stripes, tiny
 
 X, Y = stripes()
@@ -147,3 +148,41 @@ def test_a_trimmed_network_still_gives_probabilities():
     expected = model.predict_proba(X)
     model.trim_for_prediction()
     np.testing.assert_array_equal(model.predict_proba(X), expected)
+
+
+def test_a_model_fitted_with_a_predefined_split_opens(tmp_path):
+    model = net(train_split=predefined_split(Dataset(X[:6], Y[:6]))).fit(X[6:], Y[6:])
+    save_model(model, tmp_path / "model.skroar")
+    loaded = load_model(tmp_path / "model.skroar", trusted=[tiny])
+    np.testing.assert_allclose(loaded.predict_proba(X), model.predict_proba(X), 1e-6)
+    assert loaded.train_split is None and model.train_split is not None
+
+
+def test_a_scheduler_callback_replaces_the_one_cycle():
+    def fit(**params):
+        return net(callbacks=[LRScheduler("StepLR", step_size=1, gamma=0.5)], **params).fit(X, Y)
+
+    np.testing.assert_array_equal(fit().predict_proba(X), fit(schedule=None).predict_proba(X))
+    assert rates(fit())["0.weight"] == 0.02 / 4
+
+
+@pytest.mark.parametrize("model", [lambda: net().fit(X, Y), lambda: net().initialize()])
+def test_new_options_of_the_optimiser_reach_further_training(model):
+    model = model()
+    assert rates(model)["0.weight"] == 0.02
+    before = model.module_[0].weight.clone()
+    model.set_params(lr=0, optimizer__eps=0.1).partial_fit(X, Y)
+    assert torch.equal(model.module_[0].weight, before)
+    assert [group["eps"] for group in model.optimizer_.param_groups] == [0.1, 0.1]
+
+
+def test_scoring_without_the_cache_agrees():
+    callbacks = [EpochScoring("accuracy", use_caching=False, name="again")]
+    last = net(callbacks=callbacks, train_split=ValidSplit(2)).fit(X, Y).history[-1]
+    assert last["again"] == last["valid_acc"]
+
+
+def test_a_dataset_trains_as_its_arrays_do():
+    dataset = Dataset(X, Y)
+    scores = net().fit(dataset, None).predict_proba(dataset)
+    np.testing.assert_array_equal(scores, net().fit(X, Y).predict_proba(X))
