@@ -19,7 +19,6 @@ from skroar.representations import LMSpectrogram
 RECIPES = {
     "default": CNNClassifier(),
     "full": CNNClassifier(size=None, max_epochs=40),
-    "small": CNNClassifier(size=(64, 64)),
     "paper": make_lion_network("resnet18")["cnn"],
 }
 
@@ -27,7 +26,7 @@ parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
 parser.add_argument("table")
 parser.add_argument("--recipes", nargs="+", choices=RECIPES, default=["default"])
 parser.add_argument("--folds", nargs="+", type=int, default=range(5))
-parser.add_argument("--epochs", type=int, help="to time a slow recipe without waiting for it")
+parser.add_argument("--epochs", type=int, help="in place of each recipe's own")
 args = parser.parse_args()
 
 describe_machine()
