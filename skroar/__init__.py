@@ -1,3 +1,3 @@
 """Tell which animal made a call, with scikit-learn."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
