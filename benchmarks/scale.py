@@ -66,6 +66,8 @@ def main(folder, train_sizes, identify_sizes):
     measure("One hour, Raven table of 600 calls: evaluate", "evaluate", table)
     measure("One hour, Raven table of 600 calls: train", "train", table, "-o", model)
     measure("One hour, Raven table of 600 calls: identify", "identify", model, table, "-o", found)
+    write_recording(folder / "night.wav", 720, 10, 60.0, seed=3)
+    measure("Twelve hours in one file: find", "find", model, folder / "night.wav", "-o", found)
     for n in train_sizes:
         save_calls(write_recording(folder / "calls.wav", n, 200, 0.3, seed=1), table, True)
         measure(f"train, {n:,} calls of 200 animals", "train", table, "-o", model)
@@ -77,7 +79,7 @@ def main(folder, train_sizes, identify_sizes):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--train", type=int, nargs="*", default=[2000, 20_000])
-    parser.add_argument("--identify", type=int, nargs="*", default=[1000, 100_000])
+    parser.add_argument("--identify", type=int, nargs="*", default=[1000, 20_000])
     args = parser.parse_args()
     describe_machine()
     time_ridge(150)
