@@ -8,6 +8,9 @@ from hypothesis import HealthCheck, settings
 from skroar._cache import clear_cache
 from skroar.audio import Clip
 
+_DATA = os.environ.get("SKROAR_TEST_DATA")
+SHARED = Path(_DATA).resolve() if _DATA else None  # before any test changes the folder
+
 settings.register_profile(
     "quick",
     derandomize=True,
@@ -28,10 +31,9 @@ def cold_cache():
 @pytest.fixture(scope="session")
 def shared():
     """The folder whose data/ holds real recordings and whose weights/ holds the music CNN."""
-    folder = os.environ.get("SKROAR_TEST_DATA")
-    if not folder or not Path(folder, "data").is_dir():
+    if SHARED is None or not (SHARED / "data").is_dir():
         pytest.skip("needs real recordings: set SKROAR_TEST_DATA")
-    return Path(folder).resolve()
+    return SHARED
 
 
 @pytest.fixture(scope="session")
