@@ -82,7 +82,7 @@ if __name__ == "__main__":
     parser.add_argument("--identify", type=int, nargs="*", default=[1000, 20_000])
     args = parser.parse_args()
     describe_machine()
-    time_ridge(150)
-    time_ridge(500)
     with tempfile.TemporaryDirectory() as name:
         main(Path(name), args.train, args.identify)
+    time_ridge(150)  # last, because a command's peak memory starts from this process's
+    time_ridge(500)
