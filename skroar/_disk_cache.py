@@ -30,8 +30,6 @@ def through_disk(
 ) -> dict[bytes, np.ndarray]:
     """Return each digest's array, computing only those that no process has made or is making."""
     disk = _disk()
-    if disk.store is None:
-        return dict(zip(digests, compute(list(digests)), strict=True))
     prefix = xxhash.xxh3_128_digest(f"{ALGORITHM} {settings}".encode())
     results: dict[bytes, np.ndarray] = {}
     while waiting := [digest for digest in digests if digest not in results]:

@@ -6,7 +6,6 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from importlib import import_module
 from numbers import Integral
 from pathlib import Path
 from threading import Condition
@@ -25,6 +24,7 @@ from ..networks import (
     HubNetwork,
     OnnxGraph,
     OnnxSession,
+    import_extra,
     load_hub,
     load_onnx,
     pick_device,
@@ -166,8 +166,8 @@ class AudioEmbedding(Encoder):
         key, source = super().cache_key(), self.settings_.source
         if source == "function":
             return f"{key} {_token(self.model)[0]}"
-        runner = "onnxruntime" if source == "onnx" else "transformers"
-        return f"{key} {import_module(runner).__version__}"
+        module, extra = ("onnxruntime", "onnx") if source == "onnx" else ("transformers",) * 2
+        return f"{key} {import_extra(module, extra).__version__}"
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the features' names."""

@@ -3,7 +3,6 @@
 from ._cdbn import CDBN
 from ._device import (
     autocast,
-    memory_advice,
     pick_device,
     pick_dtype,
     place,
@@ -12,6 +11,7 @@ from ._device import (
     seeded,
 )
 from ._encoder import Encoder, setting
+from ._extras import import_extra
 from ._frozen import FrozenNetwork, load_frozen
 from ._hub import HubNetwork, load_hub
 from ._music_cnn import load_music_cnn
@@ -45,11 +45,11 @@ __all__ = [
     "crop_time",
     "fill_network",
     "head_name",
+    "import_extra",
     "load_frozen",
     "load_hub",
     "load_music_cnn",
     "load_onnx",
-    "memory_advice",
     "mix_up",
     "pick_device",
     "pick_dtype",
