@@ -15,6 +15,7 @@ from pathlib import Path
 
 import audiomentations as peer
 import numpy as np
+from timing import describe_machine
 
 from skroar import augmentation as ours
 from skroar._cache import clear_cache
@@ -57,6 +58,7 @@ def main():
     parser.add_argument("--clips", type=int, default=100, help="the most to take from a folder")
     parser.add_argument("--repeats", type=int, default=3)
     args = parser.parse_args()
+    describe_machine()
     runs = {"skroar": run_ours}
     for method in ("signalsmith_stretch", "librosa_phase_vocoder"):
         runs[f"audiomentations {peer.__version__}, {method}"] = partial(run_peer, method=method)
