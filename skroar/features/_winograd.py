@@ -24,7 +24,7 @@ _FILTERS, _OUTPUTS, _INPUTS = (
 
 
 def suits(layer: nn.Module) -> bool:
-    """Say whether this layer gains on this CPU. With wider vectors, torch's own way keeps up."""
+    """Say whether this layer gains on this CPU. Only AVX2 processors have been measured."""
     return (
         torch.backends.cpu.get_cpu_capability() == "AVX2"
         and isinstance(layer, nn.Conv2d)
